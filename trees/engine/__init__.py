@@ -1,0 +1,1 @@
+"""Compiled kernels and the Python that steers them."""

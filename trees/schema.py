@@ -1,0 +1,25 @@
+"""What a tree knows about the columns it was trained on."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Level: TypeAlias = str | int | float | bool
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One input column.
+
+    Kernels see every column as float64 with NaN for missing: a number as itself, a date as seconds
+    since 1970 (UTC), a category as its position in `levels` (-1 when it is not there).
+    """
+
+    name: str
+    kind: Literal["number", "date", "category"] = "number"
+    levels: tuple[Level, ...] = ()
+
+
+@dataclass(frozen=True)
+class Schema:
+    features: tuple[Feature, ...]
+    named: bool  # columns came with names, so later tables are matched by name rather than position

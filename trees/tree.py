@@ -1,0 +1,150 @@
+"""The tree: immutable flat arrays, multiway and binary alike."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from trees.engine.walks import breadth_first, sum_upward
+from trees.records import STOP, Array, spans
+from trees.schema import Schema
+from trees.split import Split, Test
+
+VOTE_TOLERANCE = 1e-9  # classes whose scores are this close tie, and the first of them wins
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes are numbered breadth-first: the root is 0 and a child comes after its parent."""
+
+    schema: Schema
+    target: str
+    classes: Array | None  # None for regression
+    criterion: str
+    nodes: Array  # NODE records
+    tests: Array  # TEST records: splits and surrogates
+    gains: Array  # TEST records: the candidates the search compared
+    levels: Array  # LEVEL records for both
+    value: Array  # (nodes, classes) class weights, or (nodes, 1) the mean or median
+    costs: Array | None = None  # costs[true class, predicted class]
+    shrinkage: float = 0.0
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def is_leaf(self) -> Array:
+        return self.nodes["n_children"] == 0
+
+    @cached_property
+    def parent(self) -> Array:
+        """Each node's parent; -1 for the root."""
+        return np.concatenate([[-1], np.repeat(np.arange(len(self)), self.nodes["n_children"])])
+
+    @cached_property
+    def generations(self) -> list[slice]:
+        """The nodes at each depth."""
+        reach = 1 + np.cumsum(self.nodes["n_children"])
+        found = [slice(0, 1)]
+        while found[-1].stop < len(self):
+            found.append(slice(found[-1].stop, int(reach[found[-1].stop - 1])))
+        return found
+
+    @cached_property
+    def depth(self) -> Array:
+        return np.repeat(np.arange(len(self.generations)), [g.stop - g.start for g in self.generations])
+
+    @cached_property
+    def n_leaves(self) -> Array:
+        """The number of leaves at or below each node."""
+        return self.leaf_sum(np.ones(len(self))).astype(np.int64)
+
+    @cached_property
+    def share(self) -> Array:
+        """The part of a spread row that each node receives from its parent."""
+        weight = self.nodes["weight"]
+        return np.concatenate([[1.0], weight[1:] / weight[self.parent[1:]]])
+
+    @cached_property
+    def estimate(self) -> Array:
+        """Each node's answer: class probabilities, or one column with the predicted number."""
+        raw = self.value if self.classes is None else self.value / self.value.sum(axis=1, keepdims=True)
+        if not self.shrinkage:
+            return raw
+        shrunk = raw.copy()
+        trust = 1 / (1 + self.shrinkage / self.nodes["size"][:, None])
+        for generation in self.generations[1:]:
+            above = self.parent[generation]
+            shrunk[generation] = shrunk[above] + trust[above] * (raw[generation] - raw[above])
+        return shrunk if self.classes is None else shrunk.clip(0, 1)
+
+    @cached_property
+    def prediction(self) -> Array:
+        """Each node's class index or number."""
+        return self.decide(self.estimate)
+
+    def decide(self, estimates: Array) -> Array:
+        """Turn estimates into numbers, or into the index of the likeliest (with costs, cheapest) class."""
+        if self.classes is None:
+            return estimates[:, 0]
+        score = estimates if self.costs is None else -estimates @ (self.costs / self.costs.max())
+        return (score >= score.max(axis=1, keepdims=True) - VOTE_TOLERANCE).argmax(axis=1)
+
+    def leaf_sum(self, amount: Array) -> Array:
+        """For each node, the total of `amount` over the leaves at or below it."""
+        return sum_upward(self.parent, np.where(self.is_leaf, amount, 0.0))
+
+    def children(self, node: int) -> range:
+        first = int(self.nodes["first_child"][node])
+        return range(first, first + int(self.nodes["n_children"][node]))
+
+    def split(self, node: int) -> Split:
+        """The split of an inner node."""
+        record = self.nodes[node]
+        test, *surrogates = self._read(self.tests[record["test_start"] : record["test_stop"]])
+        return Split(
+            test, tuple(surrogates), self.children(node), int(record["missing"]), int(record["unseen"])
+        )
+
+    def candidates(self, node: int) -> list[Test]:
+        """Each column's best split at a node, or only the chosen one where the rest were not kept."""
+        record = self.nodes[node]
+        kept = self._read(self.gains[record["gain_start"] : record["gain_stop"]])
+        return kept if kept or self.is_leaf[node] else [self.split(node).test]
+
+    def _read(self, records: Array) -> list[Test]:
+        return [Test.read(record, self.levels, self.schema.features) for record in records]
+
+    def collapse(self, cut: Array) -> "Tree":
+        """A new tree in which the marked nodes are leaves. The root keeps its candidates."""
+        nodes = self.nodes.copy()
+        nodes["n_children"][cut] = 0
+        nodes, value = in_order(nodes, self.value)
+        leaf = nodes["n_children"] == 0
+        for field in ("first_child", "test_start", "test_stop"):
+            nodes[field][leaf] = 0
+        nodes["missing"][leaf] = nodes["unseen"][leaf] = STOP
+        leaf[0] = False
+        nodes["gain_stop"][leaf] = nodes["gain_start"][leaf]
+        tests = _repack(nodes, "test", self.tests)
+        gains = _repack(nodes, "gain", self.gains)
+        levels = _repack(tests, "level", self.levels)
+        levels = np.concatenate([levels, _repack(gains, "level", self.levels, offset=len(levels))])
+        return replace(self, nodes=nodes, value=value, tests=tests, gains=gains, levels=levels)
+
+
+def in_order(nodes: Array, value: Array) -> tuple[Array, Array]:
+    """The nodes that the root reaches and their values, renumbered breadth-first."""
+    ordered, origin = np.empty_like(nodes), np.empty(len(nodes), np.int64)
+    count = breadth_first(nodes, ordered, origin)
+    return ordered[:count], value.take(origin[:count], axis=0)
+
+
+def _repack(owners: Array, name: str, pool: Array, offset: int = 0) -> Array:
+    """Keep the part of `pool` that `owners` point at, in their order, and repoint them."""
+    start, stop = owners[f"{name}_start"], owners[f"{name}_stop"]
+    kept = pool.take(spans(start, stop))
+    length = stop - start
+    stop[:] = np.cumsum(length) + offset
+    start[:] = stop - length
+    return kept
