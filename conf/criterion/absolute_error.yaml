@@ -1,0 +1,2 @@
+# Regression: leaves predict the median
+name: absolute_error

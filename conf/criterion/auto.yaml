@@ -1,0 +1,2 @@
+# The algorithm's own
+name: auto

@@ -1,0 +1,2 @@
+# Information gain
+name: entropy

@@ -1,0 +1,2 @@
+# Information gain over split information
+name: gain_ratio

@@ -1,0 +1,2 @@
+# Gini impurity
+name: gini

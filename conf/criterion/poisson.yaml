@@ -1,0 +1,2 @@
+# Regression on counts
+name: poisson

@@ -1,0 +1,2 @@
+# Regression: leaves predict the mean
+name: squared_error

@@ -1,0 +1,3 @@
+# Leave one row out
+defaults: [/schema/cv@_here_, _self_]
+name: loo

@@ -1,0 +1,3 @@
+# Pessimistic
+defaults: [/schema/prune@_here_, _self_]
+name: pep

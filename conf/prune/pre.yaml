@@ -1,0 +1,3 @@
+# Stop early: depth 5 and 5 rows a leaf, unless the algo keys say otherwise
+defaults: [/schema/prune@_here_, _self_]
+name: pre

@@ -1,0 +1,2 @@
+# Write the run's folder only
+enabled: false
