@@ -1,0 +1,2 @@
+# Regression: disease progression of 442 patients (bundled with scikit-learn).
+source: diabetes

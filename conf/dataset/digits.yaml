@@ -1,0 +1,2 @@
+# Ten digits, from the 64 pixels of 1,797 images (bundled with scikit-learn).
+source: digits

@@ -1,0 +1,2 @@
+# Your own table: dataset.path=churn.csv dataset.target=Churn
+source: file

@@ -1,0 +1,3 @@
+# Five animals: is it a fish?
+source: fish
+categorical: [no surfacing, flippers]

@@ -1,0 +1,2 @@
+# Eighty rows whose tree has six leaves, for cost-complexity pruning by hand.
+source: pruning_example

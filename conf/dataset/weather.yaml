@@ -1,0 +1,2 @@
+# Quinlan's 14 days: play or not?
+source: weather

@@ -1,0 +1,50 @@
+"""A table as its source holds it, in Arrow batches, before any column's meaning is decided."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+@dataclass
+class Cells:
+    names: list[str]
+    batches: Iterable[pa.Table]  # at least one; can be read once
+    header: bool = True  # the names came from the source
+    separator: str | None = None
+    decimal: str | None = "."  # the mark to assume in 1.234 or 1,234; None when nothing tells
+    how: list[str] = field(default_factory=list)  # the format, in a few words
+    notes: list[str] = field(default_factory=list)  # complete once the batches are read
+
+
+def from_frame(frame: pd.DataFrame) -> pa.Table:
+    return pa.table([_from_series(column) for _, column in frame.items()], names=list(map(str, frame)))
+
+
+def _from_series(column: pd.Series) -> pa.Array:
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # values of several types
+        return pa.array(column.astype("str"), from_pandas=True)
+
+
+def is_text(column: pa.Array) -> bool:
+    return column.type in (pa.string(), pa.large_string(), pa.string_view(), pa.null())
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_boolean(column.type):
+        return pc.if_else(column, "True", "False")
+    try:
+        return column.cast(pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records, bytes
+        return pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
+
+
+def matches(text: pa.Array, pattern: str) -> pa.Array:
+    """Which cells match a regular expression in full; missing cells do not."""
+    return pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(False)

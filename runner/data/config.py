@@ -1,0 +1,51 @@
+"""The keys of the `dataset` group. A key left at None is worked out from the data."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class DatasetConfig:
+    source: str = "file"  # file, openml, synthetic or a built-in table
+    name: str | None = None  # shown in runs; for openml, the name to fetch
+    path: str | None = None
+
+    # A column is given by name or by position from 0. A key that takes a list also takes one value.
+    target: str | None = None
+    task: str | None = None  # classification or regression
+    weight: str | None = None
+    categorical: Any = field(default_factory=list)
+    numeric: Any = field(default_factory=list)
+    dates: Any = field(default_factory=list)
+    drop: Any = field(default_factory=list)
+    keep: Any = field(default_factory=list)  # columns to use although they look like identifiers
+
+    format: str | None = None  # text, excel, parquet, json or arff
+    encoding: str | None = None
+    separator: str | None = None  # one character, or comma, semicolon, tab, pipe, whitespace, aligned
+    sheet: str | None = None
+    skip_rows: int | None = None  # rows above the table
+    header: bool | None = None
+    names: Any = field(default_factory=list)  # replace the column names
+    missing: Any = None  # cells that mean missing, besides blanks; replaces the usual ones
+    decimal: str | None = None  # point or comma
+    day_first: bool | None = None
+    date_format: str | None = None  # a strptime pattern, for spellings that are not recognised
+
+    id: int | None = None  # openml
+    version: int | None = None
+
+    n_rows: int = 10_000  # synthetic
+    n_features: int = 20
+    n_categorical: int = 0  # how many of the features are categories
+    n_levels: int = 8
+    n_classes: int = 2
+    noise: float = 0.1  # the share of targets that are shuffled
+    missing_rate: float = 0.0
+
+
+def listed(value: Any) -> list[str]:
+    """The entries of a key that takes one value or a list."""
+    if value is None:
+        return []
+    return [str(entry) for entry in ([value] if isinstance(value, str | int | float) else value)]
