@@ -1,0 +1,141 @@
+"""A leaderboard or ranking in words and cells, the same for the terminal and the page."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.compare.board import Board
+from runner.compare.metric import Metric
+from runner.compare.ranking import Ranking
+from runner.compare.significance import LEVEL
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    table: pd.DataFrame  # the numbers and verdicts, for the rows' configurations
+    cells: dict[str, list[str]]  # the columns shown after the configuration
+    findings: list[str]
+    caution: str  # why no conclusion can be drawn, or ""
+    method: str
+    plots: list[Path] = field(default_factory=list)
+
+    @property
+    def marks(self) -> list[str]:
+        flags = zip(self.table["best"], self.table["smallest_not_worse"], strict=True)
+        return [", ".join(["best"] * best + ["smallest"] * smallest) for best, smallest in flags]
+
+
+def describe_board(board: Board) -> Section:
+    table, metric = board.table, board.metric
+    best = table.iloc[0]
+    digits = _digits(metric, table["score"])
+    cells = {
+        metric.title: _column(table["score"], digits),
+        "±": _column(table["std"], digits),
+        **_size_and_time(table),
+        "p": _p_values(table["p_holm"]),
+    }
+    title = f"{board.title}: {metric.title} over {board.n_folds} fold{'s' * (board.n_folds != 1)}"
+    method = (
+        "± is the standard deviation over folds. p: corrected resampled t-test against the best, with Holm."
+    )
+    if not board.n_folds:
+        caution = f"No job has a cross-validated {metric.title}, so nothing is ranked."
+        return Section(board.title, table, cells, [], caution, "")
+
+    def entry(row: Any) -> str:
+        return f"{row['configuration']} ({metric.title} {row['score']:{digits}}, {_leaves(row['n_leaves'])})"
+
+    findings = [f"Best: {entry(best)}.", *_smallest(table, entry)]
+    if board.estimate:
+        score, low, high = (f"{value:{digits}}" for value in board.estimate)
+        findings.append(
+            f"Honest {metric.title} of picking the best of these {table['score'].count()}: "
+            f"{score} (95% interval {low} to {high})."
+        )
+        method += " The honest score corrects the winner's luck by resampling the out-of-fold predictions."
+    one_fold = board.n_folds == 1 and len(table) > 1
+    caution = "One fold cannot show that a difference is significant: use cv=kfold." if one_fold else ""
+    return Section(title, table, cells, findings, caution, method)
+
+
+def describe_ranking(ranking: Ranking) -> Section:
+    table, metric, n = ranking.table, ranking.metric, ranking.n_datasets
+    cells = {
+        "mean rank": _column(table["rank"], ".2f"),
+        mean_score_title(metric): _column(table["score"], ".4f"),
+        **_size_and_time(table),
+        "W/T/L": ["", *(f"{row.wins}/{row.ties}/{row.losses}" for row in table[1:].itertuples())],
+        "p": _p_values(table["p_holm"]),
+    }
+
+    def entry(row: Any) -> str:
+        return f"{row['configuration']} (mean rank {row['rank']:.2f}, {_leaves(row['n_leaves'])})"
+
+    findings = [f"Best mean rank: {entry(table.iloc[0])}."]
+    friedman = f"Friedman's test (chi-squared {ranking.chi_squared:.2f}, p {_p_value(ranking.p_friedman)})"
+    caution = ""
+    if ranking.conclusive:
+        found = "finds that the ranks differ" if ranking.p_friedman < LEVEL else "finds no difference"
+        findings += [f"{friedman} {found}.", *_smallest(table, entry)]
+    else:
+        caution = (
+            f"{n} datasets are too few to conclude anything: comparing {len(table)} configurations "
+            f"takes at least {ranking.needed}. {friedman} is only a rough guide here."
+        )
+    if ranking.left_out:
+        findings.append(f"Not ranked, for lack of a score on some dataset: {'; '.join(ranking.left_out)}.")
+    method = (
+        "Leaves are geometric means. W/T/L: datasets won, tied and lost against the best. "
+        "p: Wilcoxon's signed-rank test against the best, with Holm over all pairs."
+    )
+    return Section(f"Across {n} {metric.task} datasets", table, cells, findings, caution, method)
+
+
+def mean_score_title(metric: Metric) -> str:
+    return f"{metric.title} / best" if metric.has_units else f"mean {metric.title}"
+
+
+def _smallest(table: pd.DataFrame, entry: Any) -> list[str]:
+    return [
+        "No smaller tree comes within chance of it."
+        if row["best"]
+        else f"Smallest tree not significantly worse: {entry(row)}."
+        for _, row in table[table["smallest_not_worse"]].iterrows()
+    ]
+
+
+def _digits(metric: Metric, scores: pd.Series) -> str:
+    """One format for a whole column, with four significant digits in its least value."""
+    least = scores[scores > 0].min()
+    if not metric.has_units or np.isnan(least):
+        return ".4f"
+    return f",.{max(0, 3 - int(np.floor(np.log10(least))))}f" if 1e-4 <= least < 1e9 else ".3e"
+
+
+def _size_and_time(table: pd.DataFrame) -> dict[str, list[str]]:
+    whole = (table["n_leaves"] % 1 == 0).all()
+    return {
+        "leaves": _column(table["n_leaves"], ",.0f" if whole else ",.1f"),
+        "fit s": _column(table["fit_seconds"], ".3f"),
+    }
+
+
+def _leaves(count: float) -> str:
+    return "1 leaf" if count == 1 else f"{count:,.1f}".removesuffix(".0") + " leaves"
+
+
+def _column(values: pd.Series, spec: str) -> list[str]:
+    return ["" if np.isnan(value) else f"{value:{spec}}" for value in values]
+
+
+def _p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _p_values(values: pd.Series) -> list[str]:
+    return ["" if np.isnan(p) else _p_value(p) for p in values]

@@ -1,0 +1,90 @@
+"""An honest score for picking the best configuration: bootstrap bias correction.
+
+The winner's own score is too good, because the same predictions chose it. So resample the
+out-of-fold predictions, choose a winner on the rows drawn, and score it on the rows left out.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from runner.compare.jobs import Job
+from runner.compare.metric import Metric
+
+RESAMPLES = 1000
+BLOCKS = 997  # larger tables are resampled in this many interleaved blocks, at a constant cost
+
+ROW_SCORES = {
+    "accuracy": lambda actual, predicted: actual == predicted,
+    "rmse": lambda actual, predicted: (actual - predicted) ** 2,
+    "mae": lambda actual, predicted: abs(actual - predicted),
+}
+
+
+class Estimate(NamedTuple):
+    score: float
+    low: float
+    high: float
+
+
+def honest_estimate(configurations: Sequence[Sequence[Job]], metric: Metric) -> Estimate | None:
+    """The corrected score and its 95% interval. Ties go to the configuration listed first."""
+    sums = np.stack([_block_sums(jobs, metric) for jobs in configurations], axis=-1)
+    totals, weights = sums[:, sums[1].any(axis=1)]
+    scores = left_out_scores(totals, weights, metric.sign)
+    if not len(scores):
+        return None
+    summary = np.array([scores.mean(), *np.quantile(scores, [0.025, 0.975])])
+    return Estimate(*(np.sqrt(summary) if metric.name == "rmse" else summary).tolist())
+
+
+def left_out_scores(totals: NDArray, weights: NDArray, sign: int) -> NDArray:
+    """For each resample, the mean score of its winner on the blocks that were not drawn.
+
+    `totals` and `weights` are (blocks, configurations): summed scores, and the weight behind them.
+    """
+    n = len(totals)
+    if n < 2:
+        return np.empty(0)
+    draws = np.random.default_rng(0).integers(n, size=(RESAMPLES, n)) + n * np.arange(RESAMPLES)[:, None]
+    drawn = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
+    left = (drawn == 0).astype(float)
+    with np.errstate(invalid="ignore"):
+        loss = sign * (drawn @ totals) / (drawn @ weights)
+        winner = np.nan_to_num(loss, nan=np.inf).argmin(axis=1)
+        scores = ((left @ totals) / (left @ weights))[np.arange(RESAMPLES), winner]
+    return scores[~np.isnan(scores)]
+
+
+def _block_sums(jobs: Sequence[Job], metric: Metric) -> NDArray:
+    """Summed scores and weights by block. All predictions for one row or group share a block."""
+    if metric.name in ROW_SCORES:
+        parts = [_row_scores(job, metric) for job in jobs]
+        unit, score, weight = (np.concatenate(column) for column in zip(*parts, strict=True))
+    else:  # no sum over rows gives this metric: resample the folds of one repeat, which share no row
+        folds = min(jobs, key=lambda job: job.record["folds_digest"]).folds
+        folds = folds[folds["repeat"] == folds["repeat"].min()].dropna(subset=metric.name)
+        unit, score, weight = folds["fold"].to_numpy(), folds[metric.name].to_numpy(), np.ones(len(folds))
+    return np.stack([np.bincount(unit % BLOCKS, amount, BLOCKS) for amount in (score * weight, weight)])
+
+
+def _row_scores(job: Job, metric: Metric) -> tuple[NDArray, NDArray, NDArray]:
+    target = float if metric.task == "regression" else str
+    types = {"row": int, "fold": int, "group": str, "weight": float, "actual": target, "predicted": target}
+    rows = pd.read_csv(
+        job.folder / "predictions.csv",
+        usecols=types.__contains__,
+        dtype=types,
+        na_filter=False,
+        skip_blank_lines=False,
+        encoding="utf-8-sig",
+    )
+    if "group" in rows:
+        unit = pd.factorize(rows["group"], sort=True)[0]
+    else:  # neighbours in time are alike, so they stay together
+        unit = rows["fold" if job.record["cv"] == "time" else "row"].to_numpy()
+    score = ROW_SCORES[metric.name](rows["actual"], rows["predicted"]).to_numpy(float)
+    return unit, score, rows["weight"].to_numpy() if "weight" in rows else np.ones(len(rows))

@@ -1,0 +1,43 @@
+"""Print the comparison, with long leaderboards cut to the rows that matter."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from runner.compare.findings import Section
+
+TOP = 12
+
+
+def print_sections(sections: Sequence[Section], page: Path) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    for section in sections:
+        console.print(f"\n{section.title}", style="bold")
+        console.print(_table(section))
+        for finding in section.findings:
+            console.print(finding)
+        if section.caution:
+            console.print(section.caution, style="yellow")
+    console.print()
+    for method in dict.fromkeys(section.method for section in sections if section.method):
+        console.print(method, style="dim")
+    console.print(f"Comparison page: {page}", soft_wrap=True)
+
+
+def _table(section: Section) -> Table:
+    cells = {name: column for name, column in section.cells.items() if any(column)}
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("configuration", overflow="fold")
+    for name, column in cells.items():
+        table.add_column(name, justify="right", max_width=max(8, *map(len, column)))
+    table.add_column("")
+    rows = zip(section.table["configuration"], *cells.values(), section.marks, strict=True)
+    shown = [row for i, row in enumerate(rows) if i < TOP or row[-1]]
+    for row in shown:
+        table.add_row(*row, style="green" if row[-1] else None)
+    if hidden := len(section.table) - len(shown):
+        table.add_row(f"and {hidden} more on the page", style="dim")
+    return table

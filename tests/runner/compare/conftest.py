@@ -1,0 +1,82 @@
+"""Sweep folders with chosen results, laid out as the runner writes them."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+
+class Sweep:
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+
+    def add(self, scores=None, *, rows=None, leaves=5, dataset="d", task="classification", **params):
+        """Add a job from its fold scores, or from its out-of-fold `rows`."""
+        status = params.pop("status", "FINISHED")
+        params = {"dataset": dataset, "cv": "kfold", "seed": 0, **params}
+        metric = "accuracy" if task == "classification" else "rmse"
+        job = self.folder / str(len(list(self.folder.glob("*/job.json"))))
+        job.mkdir()
+        if scores is not None:
+            rows = self._rows_scoring(scores, task)
+        metrics = {"n_leaves": leaves, "fit_seconds": 0.01}
+        if rows is not None:
+            rows = pd.DataFrame({"repeat": 0, "row": np.arange(len(rows["fold"])), **rows})
+            rows.to_csv(job / "predictions.csv", index=False, encoding="utf-8-sig")
+            each = (
+                rows.actual == rows.predicted if metric == "accuracy" else (rows.actual - rows.predicted) ** 2
+            )
+            folds = (
+                each.groupby([rows["repeat"], rows["fold"]]).agg(score="mean", n_test="size").reset_index()
+            )
+            folds[metric] = folds["score"] if metric == "accuracy" else folds["score"] ** 0.5
+            folds["n_train"] = (rows["row"].nunique() - folds["n_test"]).clip(lower=1)
+            folds["f1_macro"] = 1 - folds[metric]
+            folds.drop(columns="score").to_csv(job / "folds.csv", index=False, encoding="utf-8-sig")
+            for name in (metric, "f1_macro"):
+                metrics |= {name: folds[name].mean(), f"{name}_std": np.std(folds[name])}
+        record = {
+            "status": status,
+            "reason": None if status == "FINISHED" else "it <broke>",
+            "name": f"job {job.name}",
+            "dataset": dataset,
+            "digest": dataset,
+            "folds_digest": f"{dataset} {params['cv']} {params['seed']}",
+            "task": task,
+            "cv": params["cv"],
+            "params": params,
+            "swept": params,
+            "run_id": None,
+        }
+        (job / "metrics.json").write_text(json.dumps(metrics), encoding="utf-8")
+        (job / "job.json").write_text(json.dumps(record), encoding="utf-8")
+
+    @staticmethod
+    def _rows_scoring(scores, task):
+        fold = np.repeat(np.arange(len(scores)), 100)
+        wanted = np.asarray(scores)[fold]
+        if task == "regression":
+            return {"fold": fold, "actual": 0.0, "predicted": wanted}
+        right = np.arange(len(fold)) % 100 < (100 * wanted).round()
+        return {"fold": fold, "actual": "NA", "predicted": np.where(right, "NA", "None")}
+
+    def jobs(self):
+        from runner.compare.jobs import read_jobs
+
+        return read_jobs(self.folder)
+
+    def boards(self, metric=None):
+        from runner.compare.board import build_board
+        from runner.compare.jobs import contests, model_keys
+        from runner.compare.metric import metric_for
+
+        jobs = self.jobs()
+        score = metric_for(jobs[0].record["task"], metric)
+        return [build_board(title, group, model_keys(jobs), score) for title, group in contests(jobs).items()]
+
+
+@pytest.fixture
+def sweep(tmp_path):
+    return Sweep(tmp_path / "sweep")
