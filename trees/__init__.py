@@ -1,0 +1,61 @@
+"""Single decision trees: ID3, C4.5, CART and lookahead, on one compiled grower.
+
+Names load on first use, so importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "compiling": ["compile_kernels", "is_compiled"],
+    "draw.document": ["web_page"],
+    "draw.fonts": ["plot_style"],
+    "draw.page": ["tree_viewer"],
+    "draw.palette": ["PALETTE"],
+    "errors": [
+        "InputError",
+        "Meaningless",
+        "MAX_CELLS",
+        "MAX_CLASSES",
+        "MAX_COLUMNS",
+        "MAX_LEVELS",
+        "MAX_ROWS",
+    ],
+    "estimators": [
+        "C45Classifier",
+        "CARTClassifier",
+        "CARTRegressor",
+        "ID3Classifier",
+        "LookaheadClassifier",
+        "LookaheadRegressor",
+    ],
+    "export.nested": ["from_dict"],
+    "model": ["TreeModel"],
+    "pruning": [
+        "PRUNERS",
+        "CostComplexity",
+        "ErrorBased",
+        "MinimumError",
+        "Pessimistic",
+        "Pruner",
+        "ReducedError",
+    ],
+    "settings": ["check_settings"],
+    "storage": ["load"],
+    "table": ["Table"],
+    "threads": ["parallel_map", "thread_count"],
+    "tree": ["Tree"],
+}
+_HOME = {name: module for module, names in _HOMES.items() for name in names}
+__all__ = sorted(_HOME)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME:
+        raise AttributeError(f"module 'trees' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"trees.{_HOME[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,5 +1,6 @@
 """The flat records a tree is made of, shared by the kernels and by Python."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -58,3 +59,15 @@ def spans(start: Array, stop: Array) -> Array:
     """Concatenate range(start[i], stop[i]) over all i."""
     length = (stop - start).astype(np.int64)
     return np.repeat(start - (np.cumsum(length) - length), length) + np.arange(length.sum())
+
+
+def flat(values: Array) -> tuple[Array, int, int]:
+    """A contiguous matrix as the kernels take it: read-only cells, the row step and the column step."""
+    cells = values.ravel(order="K").view()
+    cells.flags.writeable = False
+    return (cells, values.shape[1], 1) if values.flags.c_contiguous else (cells, 1, len(values))
+
+
+def concatenate(arrays: Sequence[Array]) -> Array:
+    """Join arrays of one type as bytes, which for records is many times faster."""
+    return np.concatenate([array.view(np.uint8) for array in arrays]).view(arrays[0].dtype)

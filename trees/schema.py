@@ -1,6 +1,7 @@
 """What a tree knows about the columns it was trained on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 Level: TypeAlias = str | int | float | bool
@@ -18,8 +19,20 @@ class Feature:
     kind: Literal["number", "date", "category"] = "number"
     levels: tuple[Level, ...] = ()
 
+    @cached_property
+    def position(self) -> dict[Level, int]:
+        return {level: i for i, level in enumerate(self.levels)}
+
 
 @dataclass(frozen=True)
 class Schema:
     features: tuple[Feature, ...]
     named: bool  # columns came with names, so later tables are matched by name rather than position
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @cached_property
+    def numeric(self) -> bool:
+        return all(feature.kind == "number" for feature in self.features)

@@ -1,12 +1,13 @@
 """The tree: immutable flat arrays, multiway and binary alike."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
-from trees.engine.walks import breadth_first, sum_upward
-from trees.records import STOP, Array, spans
+from trees.engine.descent import HOP, make_hops
+from trees.engine.walks import breadth_first, cut_upward, sum_upward
+from trees.records import STOP, Array, concatenate, spans
 from trees.schema import Schema
 from trees.split import Split, Test
 
@@ -28,6 +29,15 @@ class Tree:
     value: Array  # (nodes, classes) class weights, or (nodes, 1) the mean or median
     costs: Array | None = None  # costs[true class, predicted class]
     shrinkage: float = 0.0
+
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Own the arrays: a read-only memory map, as joblib may pass, would compile the kernels anew."""
+        vars(self).update(
+            {name: np.array(item) if isinstance(item, np.ndarray) else item for name, item in state.items()}
+        )
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -83,6 +93,24 @@ class Tree:
         """Each node's class index or number."""
         return self.decide(self.estimate)
 
+    @cached_property
+    def answer(self) -> Array:
+        """Each node's class label or number."""
+        return self.prediction if self.classes is None else self.classes.take(self.prediction)
+
+    @cached_property
+    def hops(self) -> Array:
+        """The nodes in the compact form that prediction walks."""
+        hops = np.empty(len(self), HOP)
+        make_hops(self.nodes, self.tests, hops)
+        return hops
+
+    @cached_property
+    def used_columns(self) -> Array:
+        """The columns that some split or surrogate asks about."""
+        inner = self.nodes[~self.is_leaf]
+        return np.unique(self.tests["feature"][spans(inner["test_start"], inner["test_stop"])])
+
     def decide(self, estimates: Array) -> Array:
         """Turn estimates into numbers, or into the index of the likeliest (with costs, cheapest) class."""
         if self.classes is None:
@@ -93,6 +121,10 @@ class Tree:
     def leaf_sum(self, amount: Array) -> Array:
         """For each node, the total of `amount` over the leaves at or below it."""
         return sum_upward(self.parent, np.where(self.is_leaf, amount, 0.0))
+
+    def drop(self, amount: Array) -> Array:
+        """For each inner node, its `amount` less the total of its children's; 0 for a leaf."""
+        return np.where(self.is_leaf, 0.0, amount - np.bincount(self.parent[1:], amount[1:], len(self)))
 
     def children(self, node: int) -> range:
         first = int(self.nodes["first_child"][node])
@@ -115,9 +147,18 @@ class Tree:
     def _read(self, records: Array) -> list[Test]:
         return [Test.read(record, self.levels, self.schema.features) for record in records]
 
+    def collapse_if_no_worse(self, change: Array, scale: Array) -> "Tree":
+        """Prune from the leaves up wherever a leaf costs no more than the subtree it replaces.
+
+        `change` is each node's cost as a leaf less its children's, and `scale` the size of such costs.
+        """
+        cut = np.empty(len(self), bool)
+        cut_upward(self.parent, np.where(self.is_leaf, 0.0, change), 1e-10 * scale, cut)
+        return self.collapse(cut)
+
     def collapse(self, cut: Array) -> "Tree":
         """A new tree in which the marked nodes are leaves. The root keeps its candidates."""
-        nodes = self.nodes.copy()
+        nodes = concatenate([self.nodes])
         nodes["n_children"][cut] = 0
         nodes, value = in_order(nodes, self.value)
         leaf = nodes["n_children"] == 0
@@ -129,7 +170,7 @@ class Tree:
         tests = _repack(nodes, "test", self.tests)
         gains = _repack(nodes, "gain", self.gains)
         levels = _repack(tests, "level", self.levels)
-        levels = np.concatenate([levels, _repack(gains, "level", self.levels, offset=len(levels))])
+        levels = concatenate([levels, _repack(gains, "level", self.levels, offset=len(levels))])
         return replace(self, nodes=nodes, value=value, tests=tests, gains=gains, levels=levels)
 
 

@@ -1,1 +1,1 @@
-"""Compiled kernels and the Python that steers them."""
+"""The compiled kernels. `trees.growth` steers them; `loop.py` is the place to start reading."""

@@ -1,0 +1,158 @@
+"""Count a node's rows by bin, and score splits of the bins."""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from trees.engine.criteria import INVALID, Frame, class_term, condense, merit, score_cut, x_log_x
+from trees.engine.jit import inline, step
+from trees.engine.state import ENTROPY
+from trees.records import Array
+
+
+@step
+def count_classes(
+    codes: Array, first: int, last: int, rows: Array, label: Array, weight: Array, hist: Array, width: int
+) -> None:
+    """Add each row's weight to its label in its bin of every counted column in [first, last)."""
+    stride = np.uint64(width)
+    for i in range(len(rows)):
+        row = rows[i]
+        k, w, bins = np.uint64(label[row]), weight[row], codes[row]
+        for j in range(np.uint64(first), np.uint64(last)):
+            hist[bins[j] * stride + k] += w
+
+
+@step
+def count_targets(
+    codes: Array, first: int, last: int, rows: Array, y: Array, centre: float, weight: Array, hist: Array
+) -> None:
+    for i in range(len(rows)):
+        row = rows[i]
+        w, bins = weight[row], codes[row]
+        deviation = w * (y[row] - centre)
+        for j in range(np.uint64(first), np.uint64(last)):
+            at = 2 * np.int64(bins[j])
+            hist[at] += w
+            hist[at + 1] += deviation
+
+
+@inline
+def occupied(hist: Array, at: int, width: int) -> bool:
+    found = False
+    for k in range(width):
+        found |= hist[np.uint64(at + k)] != 0
+    return found
+
+
+@inline
+def list_present(
+    codes: Array,
+    code: int,
+    start: int,
+    stop: int,
+    rows: Array,
+    hist: Array,
+    width: int,
+    bits: Array,
+    order: Array,
+) -> int:
+    """Put the bins in [start, stop) that hold rows into `order`, ascending, and count them."""
+    count = 0
+    if len(rows) >= stop - start:
+        for b in range(start, stop):
+            order[count] = b
+            count += occupied(hist, b * width, width)
+        return count
+    for i in range(len(rows)):
+        local = np.uint64(codes[rows[i], code] - start)
+        bits[local >> np.uint64(6)] |= np.uint64(1) << (local & np.uint64(63))
+    for word in range((stop - start >> 6) + 1):
+        rest = bits[word]
+        bits[word] = 0
+        while rest:
+            b = start + 64 * word + np.int64(trailing_zeros(rest))
+            order[count] = b
+            count += b < stop
+            rest &= rest - np.uint64(1)
+    return count
+
+
+@inline
+def clear(hist: Array, order: Array, count: int, missing_bin: int, width: int) -> None:
+    for k in range(width):
+        hist[missing_bin * width + k] = 0.0
+    for k in range(width):
+        for i in range(count):
+            hist[np.uint64(order[i] * width + k)] = 0.0
+
+
+@inline
+def move_bin(
+    frame: Frame, hist: Array, b: int, sign: float, left: Array, known: Array, unit: Array, table: Array
+) -> tuple[float, float, float]:
+    """Move a bin to the left side (sign 1) or back (-1); return the cut's score, gain and left weight."""
+    a_left = a_right = w_left = size_left = size_right = 0.0
+    at = b * frame.width
+    if frame.criterion <= ENTROPY:
+        for k in range(frame.width):
+            mine = left[k] + sign * hist[np.uint64(at + k)]
+            rest = known[k] - mine
+            left[k] = mine
+            w_left += mine
+            a_left += class_term(frame.criterion, mine, table)
+            a_right += class_term(frame.criterion, rest, table)
+            if frame.least > 0:
+                size_left += mine * unit[k]
+                size_right += rest * unit[k]
+    else:
+        w_left = left[0] = left[0] + sign * hist[np.uint64(at)]
+        a_left = left[1] = left[1] + sign * hist[np.uint64(at + 1)]
+        a_right, size_left, size_right = known[1] - a_left, w_left, frame.known - w_left
+    if frame.least > 0 and min(size_left, size_right) < frame.least:
+        return INVALID, INVALID, w_left
+    score, gain = score_cut(frame, a_left, w_left, a_right, table)
+    return score, gain, w_left
+
+
+@step
+def scan_bins(
+    frame: Frame,
+    hist: Array,
+    order: Array,
+    count: int,
+    bar: float,
+    left: Array,
+    known: Array,
+    unit: Array,
+    table: Array,
+) -> tuple[int, float, float, float, int]:
+    """The best cut of the bins as ordered: position, score, gain, left weight, and the admissible cuts."""
+    for k in range(frame.width):
+        left[k] = 0.0
+    position, best, best_left, cuts = -1, 0.0, 0.0, 0
+    for i in range(count - 1):
+        score, gain, w_left = move_bin(frame, hist, order[i], 1.0, left, known, unit, table)
+        cuts += score > INVALID
+        if score > bar + frame.tolerance:
+            position, bar, best, best_left = i, score, gain, w_left
+    return position, bar, best, best_left, cuts
+
+
+@step
+def score_multiway(
+    frame: Frame, hist: Array, order: Array, count: int, unit: Array, table: Array
+) -> tuple[float, float, int, float]:
+    """A branch for each bin: the gain, the weights' summed x_log_x, the branches of at least
+    `frame.least`, and the size of the smallest."""
+    gain, terms, large, smallest = -frame.base, 0.0, 0, np.inf
+    for i in range(count):
+        at = order[i] * frame.width
+        a, w = condense(frame.criterion, hist, at, frame.width, table)
+        gain += merit(frame.criterion, a, w, frame.centre, table)
+        terms += x_log_x(w, table)
+        size = 0.0
+        for k in range(frame.width):
+            size += hist[at + k] * unit[k]
+        large += size >= frame.least
+        smallest = min(smallest, size)
+    return gain, terms, large, smallest

@@ -1,0 +1,135 @@
+"""Find the best way to part a column's levels in two.
+
+For two classes or a numeric target, the best subset is a prefix of the levels ordered by class
+share or mean (Breiman et al. 1984). With more classes, every subset of a few levels is tried. Many
+levels are ordered along a direction in the space of class shares, starting from each of the largest
+classes and turning to the difference between the two sides found, as in 2-means.
+"""
+
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from trees.engine.bins import move_bin, scan_bins
+from trees.engine.criteria import INVALID, Frame
+from trees.engine.jit import inline, step
+from trees.engine.state import DIRECTION, ENTROPY, KNOWN_SUMS, LEFT_SUMS, SPARE
+from trees.records import Array
+
+MAX_EXACT_LEVELS = 12
+STARTS = 6
+TURNS = 4
+
+
+@step
+def sort_bins(order: Array, count: int, key: Array, start: int) -> None:
+    """Shell-sort order[:count] by (key[bin - start], bin)."""
+    gap = 1
+    while 9 * gap < count:
+        gap = 3 * gap + 1
+    while gap:
+        for i in range(gap, count):
+            b, j = order[i], i
+            mine = key[b - start]
+            while j >= gap:
+                other = order[j - gap]
+                if key[other - start] < mine or (key[other - start] == mine and other < b):
+                    break
+                order[j] = other
+                j -= gap
+            order[j] = b
+        gap //= 3
+
+
+@inline
+def mark_prefix(order: Array, count: int, position: int, side: Array, start: int) -> None:
+    for i in range(count):
+        side[order[i] - start] = i > position
+
+
+@inline
+def _every_subset(
+    frame: Frame,
+    hist: Array,
+    order: Array,
+    count: int,
+    start: int,
+    side: Array,
+    sums: Array,
+    unit: Array,
+    table: Array,
+) -> tuple[float, float]:
+    """Walk the subsets in Gray-code order, so that each differs from the last by one level."""
+    left, known = sums[LEFT_SUMS], sums[KNOWN_SUMS]
+    for k in range(frame.width):
+        left[k] = 0.0
+    bar, best, best_left, best_members, members = INVALID, INVALID, 0.0, 0, 0
+    for serial in range(1, 1 << (count - 1)):
+        i = trailing_zeros(serial)
+        members ^= 1 << i
+        sign = 1.0 if members >> i & 1 else -1.0
+        score, gain, w_left = move_bin(frame, hist, order[i], sign, left, known, unit, table)
+        if score > bar + frame.tolerance:
+            bar, best, best_left, best_members = score, gain, w_left, members
+    for i in range(count):
+        side[order[i] - start] = 1 - (best_members >> i & 1)
+    return best, best_left
+
+
+@inline
+def _project(
+    frame: Frame, hist: Array, order: Array, count: int, start: int, direction: Array, key: Array
+) -> None:
+    for i in range(count):
+        at = order[i] * frame.width
+        along = w = 0.0
+        for k in range(frame.width):
+            along += hist[at + k] * direction[k]
+            w += hist[at + k]
+        key[order[i] - start] = along / (w if frame.criterion <= ENTROPY else hist[at])
+
+
+@step
+def best_subset(
+    frame: Frame,
+    hist: Array,
+    order: Array,
+    count: int,
+    start: int,
+    side: Array,
+    key: Array,
+    sums: Array,
+    unit: Array,
+    table: Array,
+) -> tuple[float, float]:
+    """Set side[bin - start] to 0 or 1; return the gain (INVALID if none) and the weight of side 0."""
+    width = frame.width
+    if width > 2 and count <= MAX_EXACT_LEVELS:
+        return _every_subset(frame, hist, order, count, start, side, sums, unit, table)
+    left, known, direction, untried = sums[LEFT_SUMS], sums[KNOWN_SUMS], sums[DIRECTION], sums[SPARE]
+    for k in range(width):
+        untried[k] = known[k]
+    bar, best, best_left = INVALID, INVALID, 0.0
+    for _ in range(min(width, STARTS) if width > 2 else 1):
+        lead = 1
+        for k in range(width):
+            direction[k] = 0.0
+            if width > 2 and untried[k] > untried[lead]:
+                lead = k
+        direction[lead], untried[lead] = 1.0, -1.0
+        reached = INVALID
+        for _ in range(TURNS):
+            _project(frame, hist, order, count, start, direction, key)
+            sort_bins(order, count, key, start)
+            position, reached, gain, w_left, _cuts = scan_bins(
+                frame, hist, order, count, reached, left, known, unit, table
+            )
+            if position >= 0 and reached > bar + frame.tolerance:
+                bar, best, best_left = reached, gain, w_left
+                mark_prefix(order, count, position, side, start)
+            if position < 0 or width == 2:
+                break
+            for k in range(width):
+                inside = 0.0
+                for i in range(position + 1):
+                    inside += hist[order[i] * width + k]
+                direction[k] = (known[k] - inside) / (frame.known - w_left) - inside / w_left
+    return best, best_left

@@ -1,0 +1,1 @@
+"""Plain Python that steers the kernels of `trees.engine` to grow a tree."""

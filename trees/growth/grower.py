@@ -1,0 +1,205 @@
+"""One thread's grower: the arrays that the kernels work in, and the calls that fill them."""
+
+import copy
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trees.engine import loop, state
+from trees.engine.sorting import keep_rows
+from trees.engine.state import Output, Scratch, Work
+from trees.records import LEVEL, NODE, TEST, Array
+from trees.threads import checkpoint, parallel_map
+
+if TYPE_CHECKING:
+    from trees.training import Training
+
+BUDGET = 20_000_000  # cells between chances to be interrupted
+_USED = ("n_nodes", "n_nodes", "n_tests", "n_gains", "n_levels", "n_pending")  # in the order of Output
+_NO_NUMBERS = np.empty(0)
+_NO_LINKS, _NO_COSTS = np.empty((3, 0), np.int32), np.empty((4, 0))
+
+
+class Grower:
+    """Starts with the root pending. `out.pending[: now["n_pending"]]` is the stack of nodes to split."""
+
+    def __init__(self, training: "Training", rules: Array) -> None:
+        table = training.table
+        self.rules, self.n_rows = rules, len(training.rows)
+        self.columns = table.columns._replace(info=table.columns.info.copy())
+        self.n_columns = len(table.schema.features)
+        self.n_classes = training.n_classes
+        rule, n_bins = rules[0], len(self.columns.bin_value)
+        self.most_bins = max(training.most_levels, min(n_bins, 256), 2) + 2
+        lists = _training_lists(training)
+        by_class = np.empty((4, max(self.n_classes, 2)))
+        by_class[state.CLASS_UNIT] = 1 / training.growth_class_weight
+        weight = training.growth_weight
+        self.work = Work(
+            lists=lists,
+            carried=weight[lists[0, : self.n_rows]] if rule["spreading"] else _NO_NUMBERS,
+            y=training.y,
+            klass=training.klass,
+            label=training.klass,
+            weight=weight.copy() if rule["spreading"] else weight,
+            branch=training.klass,
+            by_class=by_class,
+            xlogx=training.xlogx,
+            hist=np.empty((n_bins, max(self.n_classes, 3))).ravel(),
+            found=np.empty(self.n_columns, TEST),
+            found_levels=np.empty(n_bins, LEVEL),
+            bounds=np.empty(self.most_bins + 2 if rule["multiway"] else 4, np.int64),
+        )
+        self._equip()
+        self.now["depth"], self.now["n_branches"] = -1, 1
+        self.now["hi"] = self.now["top"] = self.work.bounds[1] = self.n_rows
+        self.work.bounds[0] = 0
+        self.call(loop.ROOT)
+
+    def twin(self) -> "Grower":
+        """A grower with nothing pending, for another thread to split other nodes of the same lists."""
+        other = copy.copy(self)
+        own = ("by_class", "hist", "found", "found_levels", "bounds")
+        other.work = self.work._replace(**{name: getattr(self.work, name).copy() for name in own})
+        other._equip()
+        return other
+
+    def _equip(self) -> None:
+        work = self.work
+        work.hist.fill(0)
+        label = work.klass.copy() if self.n_classes > 2 else work.klass
+        self.work = work._replace(label=label, branch=np.empty_like(work.klass))
+        self.scratches = [self._scratch()]
+        self.state = np.zeros(1, state.NOW)
+        self.now = self.state[0]
+        room = min(2 * self.n_rows, 4096) + len(work.bounds)
+        self.out = Output(
+            nodes=np.empty(room, NODE),
+            value=np.empty((room, max(self.n_classes, 1))),
+            tests=np.empty(room // 2 + 8, TEST),
+            gains=np.empty(min(self.n_rows * self.n_columns // 4, 16384) + self.n_columns, TEST),
+            levels=np.empty(16 * len(work.found_levels), LEVEL),
+            pending=np.empty(64 + 2 * len(work.bounds), state.PENDING),
+        )
+
+    def _scratch(self) -> Scratch:
+        absolute = self.rules[0]["criterion"] == state.ABSOLUTE_ERROR
+        size = len(self.work.klass) + 2
+        return Scratch(
+            spill=np.empty(self.n_rows + 1, np.uint32),
+            sums=np.empty_like(self.work.by_class),
+            order=np.empty(self.most_bins, np.int64),
+            key=np.empty(self.most_bins),
+            marks=np.empty(self.most_bins + 2, np.int64),
+            bits=np.zeros(self.most_bins // 64 + 1, np.uint64),
+            links=np.empty((3, size), np.int32) if absolute else _NO_LINKS,
+            costs=np.empty((4, size)) if absolute else _NO_COSTS,
+        )
+
+    def call(self, phases: int, first: int = 0, last: int | None = None, thread: int = 0) -> int:
+        last = self.n_columns if last is None else last
+        while True:
+            checkpoint()
+            tools = self.work, self.scratches[thread], self.out
+            status = loop.grow(
+                self.columns, self.rules, self.state, *tools, phases, first, last, BUDGET // self.n_columns
+            )
+            if status != loop.FULL:
+                return status
+            self.make_room()
+
+    def finish(self, threads: int = 1) -> None:
+        """Split everything that is pending."""
+        while self.call(loop.EVERYTHING) == loop.PAUSED:
+            self.split_next(threads)
+
+    def split_next(self, threads: int = 1) -> None:
+        """Split the node on top of the stack, sharing its columns between threads if it is large."""
+        job = self.out.pending[self.now["n_pending"] - 1]
+        cells = int(job["hi"] - job["lo"] + job["shared_hi"] - job["shared_lo"]) * self.n_columns
+        if cells < (150_000 if threads > 1 else BUDGET):
+            self.call(loop.ONE_NODE)
+            return
+        while len(self.scratches) < threads:
+            self.scratches.append(self._scratch())
+        parts = min(self.n_columns, threads * (1 + cells // BUDGET))
+        ranges = list(pairwise(self.n_columns * part // parts for part in range(parts + 1)))
+
+        def across(phase: int) -> None:
+            parallel_map(
+                lambda t: [self.call(phase, *some, t) for some in ranges[t::threads]], range(threads), threads
+            )
+
+        self.call(loop.OPEN)
+        across(loop.SEARCH)
+        self.call(loop.CHOOSE)
+        if self.now["mimicking"]:
+            across(loop.MIMIC)
+        self.call(loop.DIVIDE)
+        if self.now["n_groups"] and len(self.work.lists) > 1:
+            across(loop.PARTITION)
+
+    def take_pending(self) -> Array:
+        """Empty the stack and return what was on it."""
+        jobs = self.out.pending[: self.now["n_pending"]].copy()
+        self.now["n_pending"] = 0
+        return jobs
+
+    def push(self, job: np.void) -> None:
+        self.out.pending[self.now["n_pending"]] = job
+        self.now["n_pending"] += 1
+
+    def add_node(self, node: np.void, value: Array) -> int:
+        """Append a copy of a leaf and return its number."""
+        number = int(self.now["n_nodes"])
+        if number == len(self.out.nodes):
+            self.make_room()
+        self.out.nodes[number], self.out.value[number] = node, value
+        self.now["n_nodes"] += 1
+        return number
+
+    def make_room(self) -> None:
+        """Enlarge whatever the next node might overrun."""
+        work, grown = self.work, []
+        margins = [len(work.bounds)] * 2 + [8, self.n_columns, 2 * len(work.found_levels), len(work.bounds)]
+        for array, name, margin in zip(self.out, _USED, margins, strict=True):
+            used = int(self.now[name])
+            grown.append(
+                array if used + margin <= len(array) else _enlarged(array, used, 4 * used + 2 * margin)
+            )
+        self.out = Output(*grown)
+        job = self.out.pending[self.now["n_pending"] - 1]
+        if self.now["n_pending"] and job["share"] > 0:
+            top = int(job["top"])
+            needed = top + int(job["hi"] - job["lo"] + job["shared_hi"] - job["shared_lo"])
+            if needed > work.lists.shape[1]:
+                lists = np.empty((len(work.lists), 2 * needed), np.uint32)
+                lists[:, :top] = work.lists[:, :top]
+                carried = _enlarged(work.carried, top, 2 * needed) if len(work.carried) else work.carried
+                self.work = work._replace(lists=lists, carried=carried)
+
+    def result(self) -> Output:
+        """The parts of the output that are in use."""
+        return Output(*(array[: self.now[name]] for array, name in zip(self.out, _USED, strict=True)))
+
+
+def _enlarged(array: Array, used: int, size: int) -> Array:
+    larger = np.empty((size, *array.shape[1:]), array.dtype)
+    larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)  # bytes copy far faster than records
+    return larger
+
+
+def _training_lists(training: "Training") -> Array:
+    """The table's lists, cut down to the training rows."""
+    lists, rows = training.table.lists, training.rows
+    if len(rows) < lists.shape[1]:
+        wanted = np.zeros(lists.shape[1], bool)
+        wanted[rows] = True
+        whole, lists = lists, np.empty((len(lists), len(rows) + 1), np.uint32)
+        keep_rows(whole, wanted, lists)
+    elif not training.single_use:
+        lists = lists.copy()
+    if training.settings.criterion == "absolute_error":
+        lists[0, : len(rows)] = rows[training.y[rows].argsort(kind="stable")]
+    return lists

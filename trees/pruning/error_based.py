@@ -1,0 +1,104 @@
+"""C4.5's error-based pruning. The walk itself is the kernel in `trees.engine.raising`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import count
+from statistics import NormalDist
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trees.errors import check_choice, check_number
+from trees.pruning.base import Pruned, Pruner
+from trees.records import LEVEL, NODE, Array, concatenate
+from trees.threads import checkpoint
+
+if TYPE_CHECKING:
+    from trees.training import Training
+    from trees.tree import Tree
+
+
+@dataclass(frozen=True)
+class ErrorBased(Pruner):
+    """Replace a subtree by a leaf, or by its largest branch if `raising`, unless that raises the
+    upper confidence limit on its errors. A lower `confidence` prunes more."""
+
+    confidence: float = 0.25
+    raising: bool = True
+    title = "Error-based pruning"
+    counts_errors = True
+
+    def __post_init__(self) -> None:
+        check_number("confidence", self.confidence, 1e-9, 0.5)
+        check_choice("raising", self.raising, (True, False))
+
+    def fit(self, training: Training) -> Pruned:
+        from trees.engine.raising import refresh_nodes
+        from trees.growth.grow import CRITERIA
+
+        grown = training.grow()
+        tree = next(
+            found for attempt in count(1) if (found := self._walk(grown, training, 4**attempt)) is not None
+        )
+        refresh_nodes(
+            tree.nodes, tree.value, CRITERIA[tree.criterion], 1 / training.class_weight, training.xlogx
+        )
+        return Pruned(tree, grown)
+
+    def _walk(self, tree: Tree, training: Training, room: int) -> Tree | None:
+        """The pruned tree, or None if `room` times the usual space is not enough."""
+        from trees.engine import raising
+
+        n_rows, width = len(training.rows), training.most_levels + 4
+        entries = np.empty(2 * room * n_rows, raising.ENTRY)
+        entries["row"][:n_rows], entries["weight"][:n_rows] = training.rows, training.weight[training.rows]
+        jobs = np.zeros(room * (64 + width), raising.JOB)
+        jobs[0]["hi"] = jobs[0]["top"] = n_rows
+        tree = replace(tree, nodes=concatenate([tree.nodes]), value=tree.value.copy())
+        data = *training.table.columns[:3], training.klass
+        space = entries, jobs, np.zeros((3, width), np.int64), np.empty(width)
+        walk = raising.Walk(tree.nodes, tree.value, tree.tests, tree.levels, *data, *space)
+        progress, notes = np.array([1, 0, 0]), np.zeros(len(tree), raising.NOTE)
+        log = np.empty((room * (len(tree) + width), 3 + training.n_classes))
+        rules = float(self.confidence), NormalDist().inv_cdf(1 - self.confidence), bool(self.raising)
+        while progress[0]:
+            checkpoint()
+            if not raising.prune_by_error(walk, progress, notes, np.empty(training.n_classes), log, *rules):
+                return None
+        log = log[: progress[2]]
+        parent = log[:, 0].astype(int)
+        lasting = (log[:, 1] == notes["visit"][parent]) & (tree.nodes["n_children"][parent] > 0)
+        return _add_leaves(tree, log[lasting]).collapse(np.empty(0, int))
+
+
+def _add_leaves(tree: Tree, log: Array) -> Tree:
+    """Give nodes the new leaves that raising brought them, keeping branches in order of level."""
+    if not len(log):
+        return tree
+    log = log[log[:, 0].argsort(kind="stable")]
+    parents, starts = np.unique(log[:, 0].astype(int), return_index=True)
+    nodes = concatenate([tree.nodes, np.zeros(len(log), NODE)])
+    value = np.concatenate([tree.value, log[:, 3:]])
+    tests, levels, n_levels = [tree.tests], [tree.levels], len(tree.levels)
+    copies: list[int] = []  # the nodes that make up the new blocks of children
+    for i, (parent, mine) in enumerate(zip(parents, np.split(np.arange(len(log)), starts[1:]), strict=True)):
+        node, old = nodes[parent], tree.children(parent)
+        test = tree.tests[node["test_start"] : node["test_stop"]].copy()
+        child = {
+            level: old[branch]
+            for level, branch in tree.levels[test["level_start"][0] : test["level_stop"][0]].tolist()
+        }
+        child |= {int(log[line, 2]): len(tree) + int(line) for line in mine}
+        missing = [child.pop(-1)] if -1 in child else [old[node["missing"]]] if node["missing"] >= 0 else []
+        block = [child[level] for level in sorted(child)] or list(old)
+        levels.append(np.array([(level, branch) for branch, level in enumerate(sorted(child))], LEVEL))
+        test["level_start"], test["level_stop"] = n_levels, n_levels + len(child)
+        n_levels += len(child)
+        tests.append(test)
+        node["test_start"], node["test_stop"] = len(tree.tests) + i, len(tree.tests) + i + 1
+        node["first_child"], node["n_children"] = len(nodes) + len(copies), len(block + missing)
+        node["missing"] = len(block) if missing else node["missing"]
+        copies += block + missing
+    nodes, value = concatenate([nodes, nodes[copies]]), np.concatenate([value, value[copies]])
+    return replace(tree, nodes=nodes, value=value, tests=concatenate(tests), levels=concatenate(levels))

@@ -1,0 +1,38 @@
+"""Minimum-error pruning (Niblett and Bratko 1986; Cestnik and Bratko 1991)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trees.errors import check_number
+from trees.pruning.base import Pruned, Pruner
+
+if TYPE_CHECKING:
+    from trees.training import Training
+
+
+@dataclass(frozen=True)
+class MinimumError(Pruner):
+    """Prune where a leaf's expected error is no more than its branches', weighted by their size.
+
+    With no `m` the expectation is Laplace's: one imagined row of each class. Otherwise it is the
+    m-estimate: m imagined rows in the proportions of the training set.
+    """
+
+    m: float | None = None
+    title = "Minimum-error pruning"
+    counts_errors = True
+
+    def __post_init__(self) -> None:
+        if self.m is not None:
+            check_number("m", self.m, 0)
+
+    def fit(self, training: Training) -> Pruned:
+        grown = training.grow()
+        weight, root = grown.nodes["weight"], grown.value[0]
+        imagined = np.sign(root) if self.m is None else self.m * root / weight[0]
+        error_rate = 1 - (grown.value + imagined).max(axis=1) / (weight + imagined.sum())
+        return Pruned(grown.collapse_if_no_worse(grown.drop(weight * error_rate), weight), grown)
