@@ -44,7 +44,9 @@ class CsvWriter:
 
     def _join(self, table: pa.Table, quoting: str) -> bytes:
         sink = pa.BufferOutputStream()
-        options = pyarrow.csv.WriteOptions(False, delimiter=self.separator, quoting_style=quoting)
+        options = pyarrow.csv.WriteOptions(
+            include_header=False, delimiter=self.separator, quoting_style=quoting
+        )
         pyarrow.csv.write_csv(table, sink, options)
         return sink.getvalue().to_pybytes()
 

@@ -1,11 +1,17 @@
 """A table as its source holds it, in Arrow batches, before any column's meaning is decided."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from trees import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
+from trees.errors import check_limit
+
+# In lower case. These mean missing among numbers and dates; among words they may be real categories.
+NOT_A_NUMBER = frozenset("|?|na|n/a|n.a.|nan|nat|null|none|<na>|\\n|-|--|—|.|#n/a".split("|"))
 
 
 @dataclass
@@ -15,8 +21,20 @@ class Cells:
     header: bool = True  # the names came from the source
     separator: str | None = None
     decimal: str | None = "."  # the mark to assume in 1.234 or 1,234; None when nothing tells
+    declared_rows: int = 0  # where the format says so before reading
     how: list[str] = field(default_factory=list)  # the format, in a few words
     notes: list[str] = field(default_factory=list)  # complete once the batches are read
+
+
+def check_size(rows: int, columns: int) -> None:
+    check_limit(rows, MAX_ROWS, "rows")
+    check_limit(columns, MAX_COLUMNS, "columns")
+    check_limit(rows * columns, MAX_CELLS, "cells")
+
+
+def from_rows(rows: Sequence[Sequence[str]], width: int) -> pa.Table:
+    columns = ([(row[j] or None) if j < len(row) else None for row in rows] for j in range(width))
+    return pa.table([pa.array(column, pa.string()) for column in columns], names=[""] * width)
 
 
 def from_frame(frame: pd.DataFrame) -> pa.Table:
@@ -47,4 +65,5 @@ def as_text(column: pa.Array) -> pa.Array:
 
 def matches(text: pa.Array, pattern: str) -> pa.Array:
     """Which cells match a regular expression in full; missing cells do not."""
-    return pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(False)
+    found = pc.match_substring_regex(text, f"^(?:{pattern})$").fill_null(False)
+    return found.combine_chunks() if isinstance(found, pa.ChunkedArray) else found

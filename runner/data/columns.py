@@ -1,0 +1,252 @@
+"""What a column is (numbers, dates or categories) and its values as such."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runner.data.cells import NOT_A_NUMBER, as_text, is_text, matches
+from runner.data.config import DatasetConfig, listed
+from runner.data.dates import day_is_first, is_date, read_dates, year_last
+from runner.data.numbers import decimal_mark, is_number, read_numbers, unit_of
+from runner.data.phrases import count, some
+from trees import InputError
+
+MISSING = ["?", "#N/A"]
+SAMPLE = 1000
+FEW = 20  # up to this many distinct whole numbers may be codes or classes
+MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
+
+
+@dataclass
+class Spelling:
+    """How a column writes its numbers or dates. Saved with the model, for reading later files."""
+
+    decimal: str | None = None
+    unit: str = ""
+    day_first: bool | None = None
+    date_format: str | None = None
+
+
+@dataclass
+class Column:
+    """One column's cells. Reading them settles `spelling`, and leaves remarks in `notes`."""
+
+    name: str
+    cells: pa.ChunkedArray
+    config: DatasetConfig
+    usual_mark: str | None = "."
+    spelling: Spelling = field(default_factory=Spelling)
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.declared_category = pa.types.is_dictionary(self.cells.type) or self.cells.type == pa.bool_()
+        self.cells = tidy(self.cells, self.config)
+
+    def read(self, kind: str | None = None) -> Any:
+        """An array of numbers or dates, or a Categorical. Without `kind`, the cells decide."""
+        guess = kind or self._likely_kind()
+        if guess == "category":
+            return self.categories()
+        values = self.numbers() if guess == "number" else self.dates()
+        strays = self.strays(values)
+        if kind is None and not self._confirms(values, strays):
+            return self.categories()
+        if len(strays):
+            if pd.isna(values).all():
+                hint = " Set dataset.date_format." if guess == "date" else ""
+                raise InputError(f"{self.name} holds no {guess}s: {_quoted(strays)}.{hint}")
+            self.notes.append(
+                f"{self.name}: {count(len(strays), 'cell')} with no {guess} read as missing: "
+                f"{_quoted(strays)} (dataset.categorical, dataset.missing)."
+            )
+        return values
+
+    def numbers(self) -> np.ndarray:
+        cells, spelling = self.cells, self.spelling
+        if pa.types.is_duration(cells.type):
+            return np.asarray(cells) / np.timedelta64(1, "s")
+        if _is_numeric(cells) or cells.type == pa.bool_():
+            return np.asarray(cells.cast(pa.float64(), safe=False))
+        cells = as_text(cells)
+        spelling.decimal = self._mark(cells)
+        return read_numbers(cells, spelling.decimal or ".", spelling.unit)
+
+    def dates(self) -> np.ndarray:
+        if _is_date(self.cells):
+            return np.asarray(self.cells.cast(pa.timestamp("us"), safe=False))
+        cells, spelling = as_text(self.cells), self.spelling
+        spelling.date_format = self.config.date_format or spelling.date_format
+        if not spelling.date_format and len(doubtful := year_last(pc.unique(cells))):
+            shown = day_is_first(doubtful)
+            orders = {shown, spelling.day_first} if self.config.day_first is None else {self.config.day_first}
+            if len(orders := orders - {None}) != 1:
+                problem = "has its day and month in two orders" if orders else "can be read in two ways"
+                raise InputError(
+                    f"{self.name} {problem}: is {doubtful[0].as_py()} day first or month first? "
+                    "Set dataset.day_first=true or dataset.day_first=false."
+                )
+            spelling.day_first = orders.pop()
+        return read_dates(cells, spelling.day_first, spelling.date_format)
+
+    def categories(self) -> pd.Categorical:
+        """The cells as they are spelt; plain whole numbers become integers."""
+        cells = self.cells if self.cells.type == pa.bool_() else as_text(self.cells)
+        distinct = pc.unique(cells).drop_null()
+        levels = distinct
+        if is_text(levels):
+            if matches(levels, r"(0|-?[1-9]\d{0,17})(\.0+)?").false_count == 0:
+                levels = pc.replace_substring_regex(levels, r"\.0+$", "").cast(pa.int64())
+            elif pc.string_is_ascii(levels).false_count:
+                levels = pa.array([unicodedata.normalize("NFC", level) for level in levels.to_pylist()])
+        merged = pd.Categorical(levels.to_pandas())
+        codes = np.append(merged.codes, -1)[np.asarray(pc.index_in(cells, distinct).fill_null(-1))]
+        return pd.Categorical.from_codes(codes, dtype=merged.dtype, validate=False)
+
+    def blank(self, rows: np.ndarray) -> None:
+        self.cells = pc.if_else(rows, None, self.cells)
+
+    def strays(self, values: np.ndarray) -> pa.Array:
+        """The cells that gave no value, though they do not say 'missing'."""
+        if not is_text(self.cells) or not (lost := pd.isna(values)).any():
+            return pa.array([], pa.string())
+        return self._words(self.cells.filter(lost).combine_chunks())
+
+    def _words(self, text: pa.Array) -> pa.Array:
+        markers = list(NOT_A_NUMBER) if self.config.missing is None else []
+        return text.filter(
+            pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(markers, pa.string())))
+        ).drop_null()
+
+    def _likely_kind(self) -> str:
+        if self.declared_category or not is_text(self.cells):
+            numeric = _is_numeric(self.cells) or pa.types.is_duration(self.cells.type)
+            return "number" if numeric else "date" if _is_date(self.cells) else "category"
+        sample = self._words(_sample(self.cells))
+        if not len(sample):
+            return "category"
+        if _is_plain(sample[:20]):
+            return "number"
+        distinct = pc.unique(sample)
+        numbers = is_number(distinct).sum()
+        if numbers and numbers >= len(distinct) / 2:
+            return "number"
+        if (
+            self.config.date_format
+            and not np.isnat(read_dates(distinct, None, self.config.date_format)).all()
+        ):
+            return "date"
+        if is_date(distinct).mean() >= 0.5:
+            return "date"
+        if len(distinct) > 10 and (unit := unit_of(sample)):
+            self.spelling.unit = unit
+            return "number"
+        return "category"
+
+    def _confirms(self, values: np.ndarray, strays: pa.Array) -> bool:
+        """Whether the whole column bears out that it holds numbers or dates rather than codes."""
+        if not is_text(self.cells):
+            return True
+        known = values[~pd.isna(values)]
+        few = len(pd.unique(known[: 10 * SAMPLE])) <= FEW and len(pd.unique(known)) <= FEW
+        if values.dtype.kind == "f" and len(known):
+            if few and pc.any(pc.starts_with(self.cells, "0")).as_py() and self._has(r"0\d+"):
+                return False  # such as 010
+            if np.abs(known).max() >= 2**53 and self._has(r"\d{16,}"):
+                return False  # such as a card number, whose last digits a float would lose
+        if not len(strays):
+            return len(known) > 0
+        allowed = max(len(known) >= 3, len(known) * (0.01 if few else 0.1))
+        if len(strays) <= allowed or (not few and len(pc.unique(strays)) <= 3):
+            return True
+        if not few or len(strays) < 0.05 * len(known):
+            key, kind = ("numeric", "numbers") if values.dtype.kind == "f" else ("dates", "dates")
+            self.notes.append(
+                f"{self.name} mixes {kind} with words such as {strays[0].as_py()[:40]!r}, "
+                f"so it is read as categories (dataset.{key})."
+            )
+        return False
+
+    def _has(self, pattern: str) -> bool:
+        return matches(pc.unique(self.cells), pattern).true_count > 0
+
+    def _mark(self, text: pa.Array) -> str | None:
+        if self.config.decimal:
+            return MARKS[self.config.decimal]
+        sample = _sample(text)
+        if self.usual_mark == "." and _is_plain(sample):
+            return "."
+        sample = pc.replace_substring(sample, self.spelling.unit, "") if self.spelling.unit else sample
+        mark = decimal_mark(pc.utf8_trim_whitespace(sample)) or self.usual_mark or self.spelling.decimal
+        if mark is None and len(doubtful := text.filter(matches(text, r".*\d[.,]\d.*"))):
+            if (mark := decimal_mark(doubtful)) is None and is_number(doubtful).any():
+                raise InputError(
+                    f"{self.name}: {doubtful[0].as_py()} can be read as a decimal or as thousands. "
+                    "Set dataset.decimal=point or dataset.decimal=comma."
+                )
+        return mark
+
+
+def check_options(config: DatasetConfig) -> None:
+    if config.decimal not in (None, *MARKS):
+        raise InputError(f"dataset.decimal={config.decimal} is unknown. Choose from: point, comma.")
+    if (config.skip_rows or 0) < 0:
+        raise InputError(f"dataset.skip_rows={config.skip_rows} must be 0 or more.")
+    try:
+        if config.date_format:
+            pd.to_datetime(["0"], format=config.date_format, errors="coerce")
+    except (ValueError, re.error) as error:
+        raise InputError(f"dataset.date_format={config.date_format}: {error}") from error
+
+
+def tidy(cells: pa.Array, config: DatasetConfig) -> pa.Array:
+    """The cells without padding, and null where they mean missing."""
+    markers = pa.array(["", *(MISSING if config.missing is None else listed(config.missing))])
+    if pa.types.is_dictionary(cells.type):
+        cells = as_text(cells)
+    if is_text(cells):
+        cells = pc.utf8_trim(as_text(cells), " \t\r\n\0\xa0\u3000\u200b\ufeff")
+        missing = pc.is_in(cells, markers)
+    elif pa.types.is_floating(cells.type) or (_is_numeric(cells) and config.missing is not None):
+        values = cells.cast(pa.float64(), safe=False)
+        missing = pc.is_nan(values)
+        if config.missing is not None:
+            missing = pc.or_(missing, pc.is_in(values, pa.array(read_numbers(markers))))
+    else:
+        return cells
+    return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
+
+
+def _sample(text: pa.ChunkedArray) -> pa.Array:
+    """Filled cells from the start, the middle and the end."""
+    text = text.drop_null()
+    if len(text) <= SAMPLE:
+        return text.combine_chunks()
+    return pa.concat_arrays([c for k in range(4) for c in text.slice(k * len(text) // 4, SAMPLE // 4).chunks])
+
+
+def _is_plain(text: pa.Array) -> bool:
+    try:
+        text.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
+def _is_numeric(cells: pa.Array) -> bool:
+    return (
+        pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type) or pa.types.is_decimal(cells.type)
+    )
+
+
+def _is_date(cells: pa.Array) -> bool:
+    return pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type)
+
+
+def _quoted(strays: pa.Array) -> str:
+    return some([repr(word[:40]) for word in pc.unique(strays[:SAMPLE])[:3].to_pylist()])

@@ -1,0 +1,173 @@
+"""Text with columns: find the separator, then parse block by block so that memory stays flat."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import TextIO
+
+import pyarrow as pa
+import pyarrow.csv
+
+from runner.data.cells import Cells, from_rows, matches
+from runner.data.config import DatasetConfig
+from runner.data.layout import SAMPLE_ROWS, find_layout
+from runner.data.numbers import decimal_mark
+from trees import MAX_COLUMNS, InputError
+from trees.errors import check_limit
+
+SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "full-width comma": "，"}
+SPACED = {"whitespace": " ", "aligned": "  "}  # any run of spaces; runs of two or more
+BLOCK = 1 << 23  # characters parsed at a time, more for a wide table
+LONGEST_LINE = 1 << 25
+
+csv.field_size_limit(2**31 - 1)
+
+
+def read_delimited(file: TextIO, config: DatasetConfig, known: Collection[str]) -> Cells:
+    lines = list(_first_lines(file, config.skip_rows or 0))
+    separator = _given_separator(config) or _find_separator(lines[config.skip_rows or 0 :][:100], known)
+    numbered = list(_rows(lines, separator))
+    layout = find_layout([row for _, row in numbered], config, known)
+    check_limit(len(layout.names), MAX_COLUMNS, "columns")
+    skipped = numbered[layout.start - 1][0] if layout.start else 0
+    sample = pa.array(islice(chain.from_iterable(r for _, r in numbered[layout.start :]), 5000), pa.string())
+    word = next((k for k, v in (SEPARATORS | SPACED).items() if v == separator), repr(separator))
+    cells = Cells(layout.names, (), layout.header, separator, _usual_mark(sample, separator))
+    cells.how = [f"separator {word}", *layout.describe()]
+    cells.batches = _batches(file, "".join(lines[skipped:]), skipped, cells)
+    return cells
+
+
+def _first_lines(file: TextIO, skipped: int) -> Iterator[str]:
+    size = 0
+    for number, line in enumerate(islice(iter(lambda: _line(file), ""), skipped + SAMPLE_ROWS)):
+        if line.count("\0") > len(line) / 4 or "\0\0" in line[:200]:
+            raise InputError("This is not a text table. Set dataset.format or dataset.encoding.")
+        yield line.removeprefix("\ufeff")
+        size += len(line)
+        if size > BLOCK // 8 and number > skipped + 10:
+            return
+
+
+def _line(file: TextIO) -> str:
+    line = file.readline(LONGEST_LINE + 1)
+    check_limit(len(line), LONGEST_LINE, "characters in one line")
+    return line
+
+
+def _given_separator(config: DatasetConfig) -> str | None:
+    choices = SEPARATORS | SPACED | {"\\t": "\t", "space": " "}
+    given = config.separator
+    if given and given not in choices and (len(given) != 1 or given in '"\r\n'):
+        raise InputError(f"dataset.separator={given} must be one character or: {', '.join(choices)}.")
+    return given and choices.get(given, given)
+
+
+def _find_separator(lines: list[str], known: Collection[str]) -> str:
+    """The separator that splits the most lines, and splits them alike."""
+    best, best_score, best_width = ",", 0, 1
+    if lines and lines[0].strip().strip('"') in known:  # one column: take a separator that no line has
+        return next((s for s in (",", ";") if not any(s in line for line in lines)), "\t")
+    for separator in (SEPARATORS | SPACED).values():
+        rows = [row for _, row in _rows(lines, separator) if any(row)]
+        if separator in SPACED.values():
+            widths = [len(row) for row in rows if not row[0].endswith((",", ";"))]
+        else:  # numbers left in one cell with spaces between show that spaces are the separator
+            widths = [len(row) for row in rows if not re.search(r"\d {2,}[-\d]", row[0])]
+        width, alike = Counter(reversed(widths)).most_common(1)[0] if widths else (1, 0)
+        score = alike + sum(n > 1 for n in widths)
+        if width > 1 and score > best_score and (width >= best_width or separator not in SPACED.values()):
+            best, best_score, best_width = separator, score, width
+    return best
+
+
+def _usual_mark(sample: pa.Array, separator: str) -> str | None:
+    doubtful = separator == ";" or (separator != "," and matches(sample, r"-?\d+,\d{3}").true_count)
+    return decimal_mark(sample) or (None if doubtful else ".")
+
+
+def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of the line on which it ends."""
+    if separator in SPACED.values():
+        gap, separator = (r"\t", " ") if separator == " " else (r"\s{2,}|\t", "\t")
+        lines = (re.sub(gap, separator, line.strip()) for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return ((reader.line_num, row) for row in reader)
+
+
+def _batches(file: TextIO, text: str, line: int, cells: Cells) -> Iterator[pa.Table]:
+    size = min(max(BLOCK, 8192 * len(cells.names)), 16 * BLOCK)
+    text += _block(file, size, text.count('"'))
+    while True:
+        table = _parse(text, line, cells)
+        last = next((column[-1].as_py() for column in table.columns[::-1] if len(column)), None) or ""
+        if last.endswith("\n") and not text.rstrip().endswith('"'):
+            raise _open_quote(line + text.count("\n") - last.count("\n") + 1)
+        yield table
+        line += text.count("\n")
+        if not (text := _block(file, size, 0)):
+            return
+
+
+def _block(file: TextIO, size: int, quotes: int) -> str:
+    """Whole lines, not ending inside a quoted cell."""
+    parts = [file.read(size), _line(file)]
+    quotes += sum(part.count('"') for part in parts if '"' in part)
+    while quotes % 2 and parts[-1] and len(parts) < 10_000:
+        parts.append(_line(file))
+        quotes += parts[-1].count('"')
+    return "".join(parts)
+
+
+def _parse(text: str, line: int, cells: Cells) -> pa.Table:
+    """Arrow parses regular lines; the slower csv module takes spaced columns and ragged rows."""
+    separator, width = cells.separator or ",", len(cells.names)
+    if (
+        separator.isascii()
+        and separator not in SPACED.values()
+        and not ('"' in text and f'{separator} "' in text)
+    ):
+        names = [str(j) for j in range(width)]
+        with suppress(pa.ArrowInvalid):
+            return pyarrow.csv.read_csv(
+                pa.py_buffer(text.encode()),
+                pyarrow.csv.ReadOptions(column_names=names, block_size=max(len(text) // 4, 1 << 20)),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator, newlines_in_values='"' in text, ignore_empty_lines=width > 1
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                    check_utf8=False,
+                ),
+            ).combine_chunks()
+    rows = []
+    for number, row in _rows(io.StringIO(text), separator):
+        if len(row) != width:
+            if not any(cell.strip() for cell in row):
+                continue
+            _check_ragged(row, line + number, cells)
+        rows.append(row)
+    return from_rows(rows, width)
+
+
+def _check_ragged(row: list[str], line: int, cells: Cells) -> None:
+    width = len(cells.names)
+    if row[-1].endswith("\n"):
+        raise _open_quote(line - row[-1].count("\n") + 1)
+    if any(cell.strip() for cell in row[width:]) or (cells.separator in SPACED.values() and len(row) < width):
+        raise InputError(
+            f"Line {line} has {len(row)} cells where the table has {width}: {', '.join(row)[:80]}. Put quotes "
+            "around a cell that holds the separator, or set dataset.separator or dataset.skip_rows."
+        )
+    if len(row) < width and not cells.notes:
+        cells.notes.append(f"Rows that end early (first: line {line}) have their last cells missing.")
+
+
+def _open_quote(line: int) -> InputError:
+    return InputError(f"A quote opens on line {line} and is never closed.")

@@ -1,0 +1,200 @@
+"""Open a user's file, compressed or not, in any supported format."""
+
+import bz2
+import codecs
+import gzip
+import io
+import json
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+import pandas as pd
+import pyarrow as pa
+
+from runner.data.cells import Cells, check_size, from_frame, from_rows
+from runner.data.config import DatasetConfig, listed
+from runner.data.delimited import read_delimited
+from runner.data.layout import SAMPLE_ROWS, find_layout, unique_names
+from runner.data.phrases import suggestion
+from trees import InputError
+
+BATCH_CELLS = 1_000_000
+FORMAT_OF = {
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
+    ".arff": "arff",
+}
+DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda path: io.BufferedReader(pa.input_stream(str(path), compression="zstd")),
+}
+DAMAGED = (OSError, EOFError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, pa.ArrowException)
+
+
+@contextmanager
+def open_cells(config: DatasetConfig, known: Collection[str] = ()) -> Iterator[Cells]:
+    """The cells of `config.path`, under unique names. `known` names help to find the header."""
+    with ExitStack() as stack:
+        with _explained(config):
+            source = Source(config, known, stack)
+            cells = READERS[source.format](source)
+        cells.how[:0] = [source.format, *filter(None, [source.encoding])]
+        if names := listed(config.names):
+            if len(names) != len(cells.names):
+                raise InputError(f"dataset.names has {len(names)} names for {len(cells.names)} columns.")
+            cells.names, cells.header = names, True
+        cells.names = unique_names(cells.names)
+        cells.batches = _guarded(iter(cells.batches), config)
+        yield cells
+
+
+def _guarded(batches: Iterator[pa.Table], config: DatasetConfig) -> Iterator[pa.Table]:
+    with _explained(config):
+        yield from batches
+
+
+@contextmanager
+def _explained(config: DatasetConfig) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        raise InputError(f"Cannot decode {config.path}: {error}. Set dataset.encoding.") from error
+    except DAMAGED as error:
+        raise InputError(f"Cannot read {config.path}: {error}") from error
+
+
+class Source:
+    """A file's format, and its bytes or text. What is opened closes with `stack`."""
+
+    def __init__(self, config: DatasetConfig, known: Collection[str], stack: ExitStack) -> None:
+        if not config.path:
+            raise InputError("dataset=file needs dataset.path=FILE.")
+        self.config, self.known, self.stack = config, known, stack
+        self.path = path = Path(config.path).expanduser()
+        if not path.is_file():
+            others = [other.name for other in path.parent.glob("*") if other.is_file()]
+            problem = "is a folder, not a file" if path.is_dir() else "does not exist"
+            raise InputError(f"{path} {problem}.{suggestion(path.name, others)}")
+        self.open: Callable[[], IO[bytes]] = lambda: path.open("rb")
+        self.inner = path
+        if path.suffix.lower() == ".zip":
+            archive = stack.enter_context(zipfile.ZipFile(path))
+            members = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/", name)]
+            if len(members) != 1:
+                raise InputError(f"{path} holds {len(members)} files. Unpack the one that you want.")
+            self.open, self.inner = lambda: archive.open(members[0]), Path(members[0])
+        elif decompress := DECOMPRESSORS.get(path.suffix.lower()):
+            self.open, self.inner = lambda: decompress(path), Path(path.stem)
+        self.format = config.format or FORMAT_OF.get(self.inner.suffix.lower(), "text")
+        if self.format not in READERS:
+            raise InputError(f"dataset.format={self.format} is unknown. Choose from: {', '.join(READERS)}.")
+        self.encoding: str | None = None
+
+    def seekable(self) -> IO[bytes]:
+        file = self.stack.enter_context(self.open())
+        return file if self.inner is self.path else io.BytesIO(file.read())
+
+    def text(self) -> io.TextIOWrapper:
+        try:
+            self.encoding = codecs.lookup(self.config.encoding or self._detected_encoding()).name
+            encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+            return io.TextIOWrapper(self.stack.enter_context(self.open()), encoding)
+        except LookupError as error:
+            raise InputError(f"dataset.encoding: {error}. Examples: utf-8, gbk, utf-16, cp1252.") from error
+
+    def _detected_encoding(self) -> str:
+        import chardet
+
+        with self.open() as file:  # ASCII tells nothing, so show chardet the first block that has more
+            blocks = iter(lambda: file.read(1 << 20) + file.readline(1 << 20), b"")
+            first = next(blocks, b"")
+            data = next((block for block in chain([first], blocks) if not block.isascii()), first[:4096])
+        return chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+
+
+def _text(source: Source) -> Cells:
+    return read_delimited(source.text(), source.config, source.known)
+
+
+def _excel(source: Source) -> Cells:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(source.seekable())
+        names, wanted = book.sheet_names, source.config.sheet
+        if wanted is not None and wanted not in names:
+            if not (wanted.isdecimal() and int(wanted) < len(names)):
+                raise InputError(f"{source.path} has no sheet {wanted!r}. Its sheets: {', '.join(names)}.")
+            wanted = names[int(wanted)]
+        sheets = [book.get_sheet_by_name(name) for name in ([wanted] if wanted else names)]
+    except CalamineError as error:
+        raise InputError(f"Cannot read {source.path} as a workbook: {error}. Set dataset.format.") from error
+    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    check_size(sheet.height, sheet.width)
+    rows = [list(map(_excel_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    while rows and not any(rows[-1]):
+        rows.pop()
+    layout = find_layout(rows[: SAMPLE_ROWS + (source.config.skip_rows or 0)], source.config, source.known)
+    cells = Cells(layout.names, [from_rows(rows[layout.start :], len(layout.names))], layout.header)
+    cells.how = [f"sheet {sheet.name}", *layout.describe()]
+    if others := [other.name for other in sheets if other is not sheet and other.height]:
+        cells.notes.append(f"Read the largest sheet, not {', '.join(others)} (dataset.sheet).")
+    return cells
+
+
+def _excel_text(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _parquet(source: Source) -> Cells:
+    import pyarrow.parquet
+
+    file = pyarrow.parquet.ParquetFile(source.seekable(), buffer_size=1 << 16, pre_buffer=False)
+    schema = file.schema_arrow
+    batches = file.iter_batches(max(4096, BATCH_CELLS // max(1, len(schema))), use_threads=False)
+    tables = (pa.Table.from_batches([batch]) for batch in batches)
+    rows = file.metadata.num_rows
+    return Cells(schema.names, tables if rows else [schema.empty_table()], declared_rows=rows)
+
+
+def _json(source: Source) -> Cells:
+    file = source.text()
+    try:
+        lines = [line for line in file if line.strip()]
+        is_array = bool(lines) and lines[0].lstrip().startswith("[")
+        records = json.loads("".join(lines)) if is_array else [json.loads(line) for line in lines]
+    except (json.JSONDecodeError, RecursionError) as error:
+        where = getattr(error, "doc", "")[:80].strip()
+        raise InputError(f"{source.path} is not JSON Lines: {error}, in {where!r}.") from error
+    if not records or not all(isinstance(record, dict) for record in records):
+        raise InputError(f"{source.path} must hold one JSON object for each row.")
+    check_size(len(records), len(set().union(*records)))
+    table = from_frame(pd.DataFrame(records, dtype=object)).flatten()
+    return Cells(table.column_names, [table])
+
+
+def _arff(source: Source) -> Cells:
+    import arff
+
+    # The parser knows no dates and would round the cells of an integer attribute; text loses nothing.
+    declaration = r"""(?im)^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(?:date|integer)\b.*"""
+    try:
+        parsed = arff.loads(re.sub(declaration, r"\1string", source.text().read()))
+    except arff.ArffException as error:
+        raise InputError(f"Cannot read {source.path} as ARFF: {error}") from error
+    frame = pd.DataFrame(parsed["data"], columns=[name for name, _ in parsed["attributes"]])
+    nominal = {name: "category" for name, kind in parsed["attributes"] if isinstance(kind, list)}
+    return Cells(list(frame), [from_frame(frame.astype(nominal))])
+
+
+READERS = {"text": _text, "excel": _excel, "parquet": _parquet, "json": _json, "arff": _arff}

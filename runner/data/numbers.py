@@ -1,0 +1,66 @@
+"""Numbers as people write them: decimal commas, grouped thousands, currency signs, per cent, units."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from runner.data.cells import matches
+
+
+def _pattern(mark: str, group: str) -> str:
+    whole = rf"[1-9]\d{{0,2}}(?:{group}\d{{2,3}})*{group}\d{{3}}|\d+"
+    return rf"[+-]?(?:(?:(?:{whole})(?:{mark}\d*)?|{mark}\d+)(?:[eE][+-]?\d+)?|(?i:inf|infinity))"
+
+
+NUMBER = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
+BARE = r"[+-]?\d+(?:\.\d*)?(?:[eE][+-]?\d+)?"
+ORNAMENTS = {r"\s*[$€£¥]\s*": "", "−": "-", r"^\((.*)\)$": r"-\1", r"\s*%$": "e-2", r"[ '’](\d{3})\b": r"\1"}
+
+
+def read_numbers(text: pa.Array, mark: str = ".", unit: str = "") -> np.ndarray:
+    """Each cell's number, or NaN."""
+    if unit:
+        text = pc.utf8_rtrim_whitespace(pc.replace_substring_regex(text, re.escape(unit) + "$", ""))
+    if mark == ",":  # swap the marks, and go on as for a decimal point
+        for old, new in ((",", "\0"), (".", ","), ("\0", ".")):
+            text = pc.replace_substring(text, old, new)
+    with suppress(pa.ArrowInvalid):
+        return _cast(text)
+    bare = matches(text, BARE)
+    values = _cast(pc.if_else(bare, text, None)).copy()
+    rest = _undecorated(text.filter(pc.invert(bare)))
+    rest = pc.if_else(matches(rest, NUMBER["."]), pc.replace_substring(rest, ",", ""), None)
+    values[~np.asarray(bare)] = _cast(rest)
+    return values
+
+
+def is_number(text: pa.Array) -> np.ndarray:
+    return np.asarray(matches(_undecorated(text), f"{NUMBER['.']}|{NUMBER[',']}"))
+
+
+def decimal_mark(text: pa.Array) -> str | None:
+    """The mark that the cells give away; None if they read either way, as 12 and 1,234 do."""
+    text = _undecorated(text)
+    point, comma = (matches(text, pattern).true_count for pattern in NUMBER.values())
+    return None if point == comma else "." if point > comma else ","
+
+
+def unit_of(text: pa.Array) -> str:
+    """The word that follows the number in most cells, as in 12 kg or 25岁."""
+    units = pc.struct_field(pc.extract_regex(text, r"^[+-]?[\d.,]*\d\s*(?P<unit>[\pL°][^\d]{0,7})$"), 0)
+    counts = pc.value_counts(units.drop_null()).to_pylist()
+    return next((entry["values"] for entry in counts if entry["counts"] > 0.8 * len(text)), "")
+
+
+def _undecorated(text: pa.Array) -> pa.Array:
+    text = pc.utf8_normalize(text, "NFKC")  # full-width digits, no-break spaces
+    for pattern, replacement in ORNAMENTS.items():
+        text = pc.replace_substring_regex(text, pattern, replacement)
+    return text
+
+
+def _cast(text: pa.Array) -> np.ndarray:
+    return np.asarray(text.cast(pa.float64()))

@@ -1,0 +1,72 @@
+"""The account of how a table was read: shown with each run, and saved with the model."""
+
+import unicodedata
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from runner.data.cells import NOT_A_NUMBER
+from runner.data.columns import Spelling
+from runner.data.phrases import count, some
+
+MOST_NOTES = 12
+KIND_WORDS = {"number": "Numeric", "date": "Dates", "category": "Categorical"}
+
+
+@dataclass
+class Reading:
+    source: str
+    how: list[str]
+    columns: list[str]  # all that the source has
+    header: bool
+    separator: str | None
+    missing: list[str] | None  # as configured
+    rows: int = 0
+    target: str = ""
+    task: str = ""
+    classes: int = 0
+    weight: str | None = None
+    kinds: dict[str, str] = field(default_factory=dict)  # of the features
+    spellings: dict[str, Spelling] = field(default_factory=dict)
+    missing_cells: dict[str, int] = field(default_factory=dict)
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # columns, by the reason
+    rows_without_target: int = 0
+    notes: list[str] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        how = f" ({', '.join(self.how)})" if self.how else ""
+        classes = f", {count(self.classes, 'class')}" if self.classes else ""
+        weight = f" Weights: {self.weight}." if self.weight else ""
+        lines = [
+            f"Read {count(self.rows, 'row')} from {self.source}{how}.",
+            f"Target: {self.target} ({self.task}{classes}).{weight}",
+        ]
+        for kind, word in KIND_WORDS.items():
+            if names := [name for name, its in self.kinds.items() if its == kind]:
+                lines.append(f"{word} ({len(names):,}): {some(names)}.")
+        gaps = [f"{name} {n:,}" for name, n in self.missing_cells.items()]
+        total = sum(self.missing_cells.values())
+        lines.append(f"Missing cells: {total:,} ({some(gaps)})." if gaps else "Missing cells: none.")
+        if self.rows_without_target:
+            lines.append(f"Left out {count(self.rows_without_target, 'row')} without a target.")
+        lines += [f"Left out {reason}: {some(names, 20)}." for reason, names in self.left_out.items()]
+        more = len(self.notes) - MOST_NOTES
+        return lines + self.notes[:MOST_NOTES] + [f"{count(more, 'more note')} in model.json."] * (more > 0)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def remarks(name: str, values: pd.Categorical, markers_chosen: bool) -> list[str]:
+    """Levels that were kept as they are spelt, but may be slips."""
+    if values.categories.dtype.kind in "ib" or len(values.categories) > 1000:
+        return []
+    found, spelt = [], dict[str, str]()
+    for level in values.categories.tolist():
+        if level.lower() in NOT_A_NUMBER and len(level) > 1 and level != "none" and not markers_chosen:
+            found.append(f"{name}: {level!r} is read as a category, not as missing (dataset.missing).")
+        twin = spelt.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)
+        if twin != level and len(level) > 1:
+            found.append(f"{name}: {twin!r} and {level!r} are read as two categories.")
+    return found[:2]

@@ -1,0 +1,73 @@
+"""Which column plays which part: the names that a config gives, identifiers, and the target's task."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from runner.data.cells import is_text
+from runner.data.columns import FEW, Column
+from runner.data.phrases import some, suggestion
+from trees import MAX_CLASSES, InputError
+from trees.errors import check_limit
+
+TASKS = ("classification", "regression")
+ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|index|idx|no\.?|row_?(names?|number)?)|^unnamed: \d+|^__index_level_\d+__)$"
+    r"|[a-z](Id|ID)$|(?i:^id[\W_])|[编序学工账单]号$"
+)
+
+
+def find_column(wanted: str, names: Sequence[str], key: str) -> str:
+    """The column with that name, or else at that position from 0."""
+    if wanted.strip() in names:
+        return wanted.strip()
+    if re.fullmatch(r"-?[0-9]+", wanted) and -len(names) <= int(wanted) < len(names):
+        return names[int(wanted)]
+    raise InputError(
+        f"{key}: there is no column {wanted!r}.{suggestion(wanted, names)} The columns are {some(names, 30)}."
+    )
+
+
+def is_identifier(name: str, values: Any, rows: np.ndarray) -> bool:
+    """Text that hardly ever repeats, a row counter, or distinct whole numbers under a name like `id`.
+
+    `rows` are the values' positions in the table. A short table needs the name as further evidence.
+    """
+    named = bool(ID_NAME.search(name))
+    if len(values) < (3 if named else 10):
+        return False
+    if isinstance(values, pd.Categorical):
+        filled = (values.codes >= 0).sum()
+        return filled >= len(values) / 2 and len(values.categories) >= 0.95 * filled
+    if values.dtype.kind != "f" or values[0] % 1:
+        return False
+    if named:
+        return not (values % 1).any() and len(pd.unique(values)) == len(values)
+    start = values[0] - rows[0]
+    return (start in (0, 1) or len(values) >= 200) and bool((values - rows == start).all())
+
+
+def read_target(column: Column, task: str | None, kind: str | None) -> tuple[Any, str]:
+    """The target's values and its task. Words, and a few whole numbers that repeat, are classes."""
+    task = task or {"category": TASKS[0], "number": TASKS[1]}.get(kind or "")
+    if task == "regression":
+        return column.read("number"), task
+    values = column.read()
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+        known = values[~np.isnan(values)]
+        whole = np.isfinite(known).all() and not (known % 1).any()
+        if task is None and not (whole and len(pd.unique(known)) <= min(FEW, max(2, len(known) / 2))):
+            return values, "regression"
+        if is_text(column.cells) and kind is None and not len(column.strays(values)):
+            column.blank(np.isnan(values))
+    elif task is None and isinstance(values, np.ndarray):
+        raise InputError(f"The target {column.name} holds dates. Name another with dataset.target.")
+    if not isinstance(values, pd.Categorical):
+        column.notes.clear()  # a stray word is a class like any other
+        values = column.categories()
+    advice = f"Is {column.name} the right dataset.target? For numbers, set dataset.task=regression."
+    check_limit(len(values.categories), MAX_CLASSES, "classes", advice)
+    return values, "classification"
