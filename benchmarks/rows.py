@@ -52,9 +52,9 @@ def _race(name: str, race: Race, bench: Bench) -> Rows:
     ours = bench.library("gaintree", work)
     peers = [peer for peer in race.targets if peer in options.peers]
     for peer in peers:
-        yield _race_row(name, peer, ours, bench.library(peer, work), race.targets[peer])
+        yield race_row(name, peer, ours, bench.library(peer, work), race.targets[peer])
     if not peers:
-        yield _race_row(name, "", ours, Result(), 0)
+        yield race_row(name, "", ours, Result(), 0)
 
 
 def _command_race(name: str, race: CommandRace, bench: Bench) -> list[str]:
@@ -62,12 +62,12 @@ def _command_race(name: str, race: CommandRace, bench: Bench) -> list[str]:
     seed = f"seed={bench.options.seed}"
     ours = bench.command([*RUNNER, *race.ours.format(table=table).split(), seed])
     if "plain" not in bench.options.peers:
-        return _race_row(name, "", ours, Result(), 0)
+        return race_row(name, "", ours, Result(), 0)
     theirs = bench.command([*PLAIN, *race.plain.format(table=table).split(), seed])
-    return _race_row(name, "plain", ours, theirs, race.target)
+    return race_row(name, "plain", ours, theirs, race.target)
 
 
-def _race_row(name: str, peer: str, ours: Result, theirs: Result, target: float) -> list[str]:
+def race_row(name: str, peer: str, ours: Result, theirs: Result, target: float) -> list[str]:
     verdict = ["", ""]
     if ours.seconds and theirs.seconds:
         ratio = theirs.seconds / ours.seconds

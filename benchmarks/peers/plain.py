@@ -7,6 +7,7 @@ import hydra
 import mlflow
 import numpy as np
 import pandas as pd
+from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
@@ -37,7 +38,7 @@ def main(config: DictConfig) -> None:
         mlflow.sklearn.log_model(
             tree, name="model", pip_requirements=["scikit-learn"], serialization_format="cloudpickle"
         )
-    folder = Path(hydra.core.hydra_config.HydraConfig.get().runtime.output_dir)
+    folder = Path(HydraConfig.get().runtime.output_dir)
     (folder / "metrics.json").write_text(json.dumps(metrics), encoding="utf-8")
 
 

@@ -12,6 +12,8 @@ from runner.compare.metric import Metric
 from runner.compare.selection import Estimate, honest_estimate
 from runner.compare.significance import DIGITS, LEVEL, corrected_t_test, holm
 
+FoldScores = dict[tuple[str, int, int], float]
+
 
 @dataclass(frozen=True)
 class Board:
@@ -24,7 +26,7 @@ class Board:
 
 def build_board(title: str, jobs: Sequence[Job], keys: Sequence[str], metric: Metric) -> Board:
     """Rank the configurations, which `keys` tell apart. A job that was run twice counts once."""
-    distinct = [same[0] for same in grouped(jobs, lambda job: (job.label(keys), job.record["folds_digest"]))]
+    distinct = [same[0] for same in grouped(jobs, lambda job: (job.label(keys), job.folds_digest))]
     configurations = grouped(distinct, lambda job: job.label(keys))
     table = pd.DataFrame([_summary(repeats, keys, metric) for repeats in configurations])
     scored = table["score"].notna()
@@ -38,7 +40,9 @@ def build_board(title: str, jobs: Sequence[Job], keys: Sequence[str], metric: Me
         best, *rest = [_fold_scores(configurations[i], metric) for i in table.index if scored[i]]
         n_folds = len(best)
         rivals = table.index[1 : 1 + len(rest)]
-        table.loc[rivals, "p_value"] = [_paired_test(best, other) for other in rest]
+        folds = table["job"].iloc[0].folds
+        test_to_train = folds["n_test"].sum() / folds["n_train"].sum()
+        table.loc[rivals, "p_value"] = [_paired_test(best, other, test_to_train) for other in rest]
         table["p_holm"] = holm(table["p_value"])
         if rest:  # listed by size, not by score, so that breaking a tie cannot peek at left-out rows
             by_size = table[table["score"].notna()].sort_index().sort_values("n_leaves", kind="stable")
@@ -66,26 +70,35 @@ def pareto_front(size: NDArray, loss: NDArray) -> NDArray:
 
 
 def _summary(repeats: Sequence[Job], keys: Sequence[str], metric: Metric) -> dict[str, object]:
+    results = [job.metrics() for job in repeats]
+
     def mean(name: str) -> float:
-        return float(np.array([job.metrics.get(name) for job in repeats], float).mean())
+        return float(np.array([result.get(name) for result in results], float).mean())
 
     first, score = repeats[0], mean(metric.name)
     pooled = len(repeats) > 1 and not np.isnan(score)
     return {
         "configuration": first.label(keys) or first.label(["algo", "prune"]),
         "score": score,
-        "std": _fold_scores(repeats, metric)["score"].std() if pooled else mean(f"{metric.name}_std"),
+        "std": pd.Series([*_fold_scores(repeats, metric).values()]).std()
+        if pooled
+        else mean(f"{metric.name}_std"),
         "n_leaves": mean("n_leaves"),
         "fit_seconds": mean("fit_seconds"),
         "job": first,
     }
 
 
-def _fold_scores(repeats: Sequence[Job], metric: Metric) -> pd.DataFrame:
-    frames = {job.record["folds_digest"]: job.folds.set_index(["repeat", "fold"]) for job in repeats}
-    return pd.concat(frames).rename(columns={metric.name: "score"})
+def _fold_scores(repeats: Sequence[Job], metric: Metric) -> FoldScores:
+    return {
+        (job.folds_digest, repeat, fold): score
+        for job in repeats
+        for repeat, fold, score in zip(
+            job.folds["repeat"], job.folds["fold"], job.folds[metric.name], strict=True
+        )
+    }
 
 
-def _paired_test(best: pd.DataFrame, other: pd.DataFrame) -> float:
-    differences = (best["score"] - other["score"]).dropna().to_numpy()
-    return corrected_t_test(differences, best["n_test"].sum() / best["n_train"].sum())
+def _paired_test(best: FoldScores, other: FoldScores, test_to_train: float) -> float:
+    differences = np.array([best[fold] - other[fold] for fold in best if fold in other])
+    return corrected_t_test(differences[~np.isnan(differences)], test_to_train)

@@ -24,7 +24,7 @@ Plots = Iterator[tuple[str, Figure]]
 
 def write_comparison(folder: Path, metric: str | None) -> list[Path]:
     jobs = read_jobs(folder)
-    finished = [job for job in jobs if job.record["status"] == "FINISHED"]
+    finished = [job for job in jobs if job.status == "FINISHED"]
     if not finished:
         return []
     for stale in [*folder.glob("plot-*.svg"), *folder.glob("ranks.csv")]:
@@ -35,8 +35,8 @@ def write_comparison(folder: Path, metric: str | None) -> list[Path]:
     singles: list[Section] = []
     overall: list[Section] = []
     with matplotlib.rc_context({**trees.plot_style(), "svg.hashsalt": "gaintree"}):
-        for of_task in grouped(finished, lambda job: job.record["task"]):
-            keys, score = model_keys(of_task), metric_for(of_task[0].record["task"], metric)
+        for of_task in grouped(finished, lambda job: job.task):
+            keys, score = model_keys(of_task), metric_for(of_task[0].task, metric)
             found = [build_board(title, group, keys, score) for title, group in contests(of_task).items()]
             boards += found
             for variants in grouped(found, lambda board: board.table["job"][0].source):
@@ -71,7 +71,7 @@ def _sweep_plots(variants: Sequence[Board], keys: Sequence[str]) -> Plots:
     table = pd.concat([board.table for board in variants]).dropna(subset="score")
     jobs: list[Job] = list(table["job"])
     for key in numeric_keys(jobs, keys):
-        name, others = jobs[0].record["dataset"], [other for other in keys if other not in (key, "seed")]
+        name, others = jobs[0].dataset, [other for other in keys if other not in (key, "seed")]
         yield f"{name} by {key}", sweep_plot(name, table, key, others, variants[0].metric)
 
 
@@ -86,7 +86,8 @@ def _save(folder: Path, section: Section, plots: Plots) -> None:
         stem = "plot-" + "-".join(re.findall(r"\w+", name))[:60]
         while (path := folder / f"{stem}.svg").exists():
             stem += "+"
-        figure.savefig(path, bbox_inches="tight", metadata={"Date": None, "Creator": None})
+        frame = figure.get_tightbbox().padded(0.1)  # "tight" would draw everything twice
+        figure.savefig(path, bbox_inches=frame, metadata={"Date": None, "Creator": None})
         section.plots.append(path)
 
 
@@ -103,7 +104,7 @@ def _leaderboard(boards: Sequence[Board], keys: Sequence[str]) -> pd.DataFrame:
             "metric": board.metric.name,
             **{name: table[name] for name in table.columns.drop(["rank", "configuration"])},
             **dict(zip(("honest_score", "honest_low", "honest_high"), honest, strict=True)),
-            "run_id": [job.record["run_id"] for job in jobs],
+            "run_id": [job.run_id for job in jobs],
             "folder": [job.folder.name for job in jobs],
         }
         params = {key: [job.value(key) for job in jobs] for key in keys if key not in (*columns, "seed")}

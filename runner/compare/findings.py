@@ -26,7 +26,7 @@ class Section:
     @property
     def marks(self) -> list[str]:
         flags = zip(self.table["best"], self.table["smallest_not_worse"], strict=True)
-        return [", ".join(["best"] * best + ["smallest"] * smallest) for best, smallest in flags]
+        return ["best" if best else "smallest" if smallest else "" for best, smallest in flags]
 
 
 def describe_board(board: Board) -> Section:
@@ -66,8 +66,8 @@ def describe_board(board: Board) -> Section:
 def describe_ranking(ranking: Ranking) -> Section:
     table, metric, n = ranking.table, ranking.metric, ranking.n_datasets
     cells = {
-        "mean rank": _column(table["rank"], ".2f"),
-        mean_score_title(metric): _column(table["score"], ".4f"),
+        "rank": _column(table["rank"], ".2f"),
+        mean_score_title(metric).removeprefix("mean "): _column(table["score"], ".4f"),
         **_size_and_time(table),
         "W/T/L": ["", *(f"{row.wins}/{row.ties}/{row.losses}" for row in table[1:].itertuples())],
         "p": _p_values(table["p_holm"]),
@@ -90,7 +90,8 @@ def describe_ranking(ranking: Ranking) -> Section:
     if ranking.left_out:
         findings.append(f"Not ranked, for lack of a score on some dataset: {'; '.join(ranking.left_out)}.")
     method = (
-        "Leaves are geometric means. W/T/L: datasets won, tied and lost against the best. "
+        "Ranks and scores are means over datasets, leaves geometric means. "
+        "W/T/L: datasets won, tied and lost against the best. "
         "p: Wilcoxon's signed-rank test against the best, with Holm over all pairs."
     )
     return Section(f"Across {n} {metric.task} datasets", table, cells, findings, caution, method)
@@ -102,7 +103,7 @@ def mean_score_title(metric: Metric) -> str:
 
 def _smallest(table: pd.DataFrame, entry: Any) -> list[str]:
     return [
-        "No smaller tree comes within chance of it."
+        "The best is also the smallest tree that is not significantly worse."
         if row["best"]
         else f"Smallest tree not significantly worse: {entry(row)}."
         for _, row in table[table["smallest_not_worse"]].iterrows()

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
@@ -137,7 +138,7 @@ def rank_plot(title: str, ranking: Ranking) -> Figure:
 
 
 def _axes(title: str, x: str, y: str, height: float = 3.6) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(5.6, height))
+    figure = FigureCanvasSVG(Figure(figsize=(5.6, height), dpi=72)).figure
     axes = figure.add_subplot(xlabel=x, ylabel=y)
     axes.set_title(textwrap.fill(title, 60), loc="left", fontsize=11, y=1)
     axes.margins(0.06, 0.08)

@@ -4,6 +4,7 @@ The winner's own score is too good, because the same predictions chose it. So re
 out-of-fold predictions, choose a winner on the rows drawn, and score it on the rows left out.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -34,29 +35,30 @@ def honest_estimate(configurations: Sequence[Sequence[Job]], metric: Metric) -> 
     """The corrected score and its 95% interval. Ties go to the configuration listed first."""
     sums = np.stack([_block_sums(jobs, metric) for jobs in configurations], axis=-1)
     totals, weights = sums[:, sums[1].any(axis=1)]
-    scores = left_out_scores(totals, weights, metric.sign)
-    if not len(scores):
-        return None
-    summary = np.array([scores.mean(), *np.quantile(scores, [0.025, 0.975])])
-    return Estimate(*(np.sqrt(summary) if metric.name == "rmse" else summary).tolist())
+    found = bias_corrected(totals, weights, metric.sign)
+    return Estimate(*map(math.sqrt, found)) if found and metric.name == "rmse" else found
 
 
-def left_out_scores(totals: NDArray, weights: NDArray, sign: int) -> NDArray:
-    """For each resample, the mean score of its winner on the blocks that were not drawn.
+def bias_corrected(totals: NDArray, weights: NDArray, sign: int) -> Estimate | None:
+    """The mean score of each resample's winner on the blocks that were not drawn.
 
     `totals` and `weights` are (blocks, configurations): summed scores, and the weight behind them.
     """
     n = len(totals)
     if n < 2:
-        return np.empty(0)
+        return None
     draws = np.random.default_rng(0).integers(n, size=(RESAMPLES, n)) + n * np.arange(RESAMPLES)[:, None]
     drawn = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape).astype(float)
     left = (drawn == 0).astype(float)
     with np.errstate(invalid="ignore"):
-        loss = sign * (drawn @ totals) / (drawn @ weights)
-        winner = np.nan_to_num(loss, nan=np.inf).argmin(axis=1)
-        scores = ((left @ totals) / (left @ weights))[np.arange(RESAMPLES), winner]
-    return scores[~np.isnan(scores)]
+        in_bag, left_out = ((part @ totals) / (part @ weights) for part in (drawn, left))
+        overall = totals.sum(axis=0) / weights.sum(axis=0)
+    winners = np.nan_to_num(sign * in_bag, nan=np.inf).argmin(axis=1)
+    scores = left_out[np.arange(RESAMPLES), winners]
+    # Averaging the gap to the overall winner, whose mean is known, cancels most resampling noise.
+    best = np.nanargmin(sign * overall)
+    score = overall[best] + np.nanmean(scores - left_out[:, best])
+    return Estimate(float(score), *np.nanquantile(scores, [0.025, 0.975]).tolist())
 
 
 def _block_sums(jobs: Sequence[Job], metric: Metric) -> NDArray:
@@ -65,7 +67,7 @@ def _block_sums(jobs: Sequence[Job], metric: Metric) -> NDArray:
         parts = [_row_scores(job, metric) for job in jobs]
         unit, score, weight = (np.concatenate(column) for column in zip(*parts, strict=True))
     else:  # no sum over rows gives this metric: resample the folds of one repeat, which share no row
-        folds = min(jobs, key=lambda job: job.record["folds_digest"]).folds
+        folds = min(jobs, key=lambda job: job.folds_digest).folds
         folds = folds[folds["repeat"] == folds["repeat"].min()].dropna(subset=metric.name)
         unit, score, weight = folds["fold"].to_numpy(), folds[metric.name].to_numpy(), np.ones(len(folds))
     return np.stack([np.bincount(unit % BLOCKS, amount, BLOCKS) for amount in (score * weight, weight)])
@@ -85,6 +87,6 @@ def _row_scores(job: Job, metric: Metric) -> tuple[NDArray, NDArray, NDArray]:
     if "group" in rows:
         unit = pd.factorize(rows["group"], sort=True)[0]
     else:  # neighbours in time are alike, so they stay together
-        unit = rows["fold" if job.record["cv"] == "time" else "row"].to_numpy()
+        unit = rows["fold" if job.cv == "time" else "row"].to_numpy()
     score = ROW_SCORES[metric.name](rows["actual"], rows["predicted"]).to_numpy(float)
     return unit, score, rows["weight"].to_numpy() if "weight" in rows else np.ones(len(rows))

@@ -6,6 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from runner.compare.board import build_board
+from runner.compare.jobs import contests, model_keys, read_jobs
+from runner.compare.metric import metric_for
+from runner.jobs import Job
+
 
 class Sweep:
     def __init__(self, folder):
@@ -37,21 +42,21 @@ class Sweep:
             folds.drop(columns="score").to_csv(job / "folds.csv", index=False, encoding="utf-8-sig")
             for name in (metric, "f1_macro"):
                 metrics |= {name: folds[name].mean(), f"{name}_std": np.std(folds[name])}
-        record = {
-            "status": status,
-            "reason": None if status == "FINISHED" else "it <broke>",
-            "name": f"job {job.name}",
-            "dataset": dataset,
-            "digest": dataset,
-            "folds_digest": f"{dataset} {params['cv']} {params['seed']}",
-            "task": task,
-            "cv": params["cv"],
-            "params": params,
-            "swept": params,
-            "run_id": None,
-        }
         (job / "metrics.json").write_text(json.dumps(metrics), encoding="utf-8")
-        (job / "job.json").write_text(json.dumps(record), encoding="utf-8")
+        Job(
+            job,
+            f"job {job.name}",
+            params,
+            status,
+            reason="" if status == "FINISHED" else "it <broke>",
+            dataset=dataset,
+            source=dataset,
+            digest=dataset,
+            task=task,
+            cv=params["cv"],
+            folds_digest=f"{dataset} {params['cv']} {params['seed']}",
+            swept=params,
+        ).save()
 
     @staticmethod
     def _rows_scoring(scores, task):
@@ -63,17 +68,11 @@ class Sweep:
         return {"fold": fold, "actual": "NA", "predicted": np.where(right, "NA", "None")}
 
     def jobs(self):
-        from runner.compare.jobs import read_jobs
-
         return read_jobs(self.folder)
 
     def boards(self, metric=None):
-        from runner.compare.board import build_board
-        from runner.compare.jobs import contests, model_keys
-        from runner.compare.metric import metric_for
-
         jobs = self.jobs()
-        score = metric_for(jobs[0].record["task"], metric)
+        score = metric_for(jobs[0].task, metric)
         return [build_board(title, group, model_keys(jobs), score) for title, group in contests(jobs).items()]
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from runner.compare.metric import METRICS
-from runner.compare.selection import RESAMPLES, honest_estimate, left_out_scores
+from runner.compare.selection import RESAMPLES, bias_corrected, honest_estimate
 
 
 def estimate(sweep, metric="accuracy"):
@@ -18,12 +18,14 @@ def test_equals_a_plain_loop_over_resamples():
         winner = np.average(score[drawn], weights=weight[drawn], axis=0).argmax()
         left = np.setdiff1d(np.arange(40), drawn)
         expected.append(np.average(score[left, winner], weights=weight[left, 0]))
-    np.testing.assert_allclose(left_out_scores(score * weight, weight, -1), expected)
+    found = bias_corrected(score * weight, weight, -1)
+    assert found.score == pytest.approx(np.mean(expected), abs=0.003)
+    assert found[1:] == pytest.approx(np.quantile(expected, [0.025, 0.975]))
 
 
 def test_on_noise_the_winner_looks_good_and_the_estimate_sits_at_chance():
     guesses = np.random.default_rng(0).integers(2, size=(100, 100, 30)).astype(float)
-    honest = [left_out_scores(right, np.ones_like(right), -1).mean() for right in guesses]
+    honest = [bias_corrected(right, np.ones_like(right), -1).score for right in guesses]
     assert guesses.mean(axis=1).max(axis=1).mean() > 0.59
     assert np.mean(honest) == pytest.approx(0.5, abs=0.01)
 
@@ -38,7 +40,7 @@ def test_copies_of_a_row_are_resampled_together(sweep, copies):
             rows={"fold": unit % 5, "actual": 0, "predicted": rng.integers(2, size=60)[unit], **layout},
             algo=algo,
         )
-    assert max(job.metrics["accuracy"] for job in sweep.jobs()) > 0.6
+    assert max(job.metrics()["accuracy"] for job in sweep.jobs()) > 0.6
     found = estimate(sweep)
     assert found.low < 0.5 < found.high
     assert found.score < 0.55
@@ -49,7 +51,7 @@ def test_a_clear_winner_keeps_its_weighted_score(sweep):
     rows = {"fold": row % 10, "actual": "010", "weight": np.where(row % 2, 3.0, 1.0)}
     sweep.add(rows={**rows, "predicted": "10"}, algo="a")
     sweep.add(rows={**rows, "predicted": np.where(row % 2, "010", "10")}, algo="b")
-    assert estimate(sweep).score == pytest.approx(0.75, abs=0.002)
+    assert estimate(sweep).score == pytest.approx(0.75)
 
 
 def test_regression_is_estimated_in_the_targets_units(sweep):
@@ -57,5 +59,5 @@ def test_regression_is_estimated_in_the_targets_units(sweep):
     for spread in (30, 20):
         rows = {"fold": np.arange(2000) % 10, "actual": 5.0, "predicted": 5 + spread * noise}
         sweep.add(rows=rows, algo=spread, task="regression")
-    assert estimate(sweep, "rmse").score == pytest.approx(20 * np.sqrt(np.mean(noise**2)), rel=0.005)
-    assert estimate(sweep, "mae").score == pytest.approx(20 * np.mean(abs(noise)), rel=0.005)
+    assert estimate(sweep, "rmse").score == pytest.approx(20 * np.sqrt(np.mean(noise**2)))
+    assert estimate(sweep, "mae").score == pytest.approx(20 * np.mean(abs(noise)))

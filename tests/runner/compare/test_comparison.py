@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from runner.compare import compare_sweep
+from runner.compare.__main__ import main
+from runner.compare.metric import METRICS
+from runner.compare.plots import sweep_plot
+from trees import InputError
+
+SPREAD = np.array([-0.02, 0.01, 0.0, 0.02, -0.01])
+NAME = "=账户 </script><b>$x$ [red]"
+
+
+def test_tasks_are_ranked_apart(sweep, capsys):
+    for dataset, task in zip("abcd", ["classification", "regression"] * 2, strict=True):
+        sweep.add(0.8 + SPREAD, dataset=dataset, task=task, algo="high")
+        sweep.add(0.6 - SPREAD, dataset=dataset, task=task, algo="low")
+    files = compare_sweep(sweep.folder)
+    assert sorted(files) == sorted(path for path in sweep.folder.iterdir() if path.is_file())
+
+    board = pd.read_csv(sweep.folder / "leaderboard.csv")
+    winners = board[board["best"]].set_index("dataset")["algo"].to_dict()
+    assert winners == {"a": "high", "c": "high", "b": "low", "d": "low"}
+    ranks = pd.read_csv(sweep.folder / "ranks.csv")
+    assert ranks[["task", "configuration", "mean_rank", "n_datasets"]][ranks["best"]].to_numpy().tolist() == [
+        ["classification", "algo=high", 1, 2],
+        ["regression", "algo=low", 1, 2],
+    ]
+    assert capsys.readouterr().out.count("2 datasets are too few") == 2
+
+
+@pytest.mark.filterwarnings("error")  # matplotlib warns of a glyph that its font lacks
+def test_names_stay_text_everywhere(sweep, page, capsys):
+    for depth in (1, 3, None):
+        sweep.add(0.9 - 0.2 / (depth or 9) + SPREAD, dataset=NAME, max_depth=depth, leaves=2 ** (depth or 6))
+    sweep.add(status="FAILED", dataset=NAME, max_depth=0)
+    sweep.add(1 + 0 * SPREAD, status="REPLACED", dataset=NAME, max_depth=7)
+    compare_sweep(sweep.folder)
+    assert NAME in capsys.readouterr().out
+    board = pd.read_csv(sweep.folder / "leaderboard.csv", encoding="utf-8-sig")
+    assert board["dataset"].tolist() == [f"'{NAME}"] * 3
+
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto((sweep.folder / "comparison.html").as_uri())
+    assert page.locator("h2").first.inner_text() == f"{NAME}: accuracy over 5 folds"
+    assert page.locator("tr.chosen a").first.get_attribute("href") == "2/report.html"
+    assert "it <broke>" in page.locator("table").last.inner_text()
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 300)") == [True, True]
+    assert [url for url in requested if not url.startswith("data:")] == [page.url]
+
+
+def test_a_swept_number_is_plotted_in_order_with_null_last(sweep):
+    for algo, lift in (("a", 0), ("b", 0.1)):
+        for depth, score in ((None, 0.7), (10, 0.8), (2, 0.6)):
+            sweep.add(score + lift + SPREAD, algo=algo, max_depth=depth)
+    (axes,) = sweep_plot("d", sweep.boards()[0].table, "max_depth", ["algo"], METRICS["accuracy"]).axes
+    lines = {line.get_label(): line for line in axes.lines}
+    assert lines["algo=a"].get_ydata() == pytest.approx([0.6, 0.8, 0.7])
+    assert lines["algo=b"].get_ydata() == pytest.approx([0.7, 0.9, 0.8])
+    assert lines["algo=b"].get_xdata().tolist() == [2, 10, axes.get_xticks()[-1]]
+    assert axes.get_xticklabels()[-1].get_text() == "null"
+
+
+def test_a_long_leaderboard_is_cut_in_the_terminal_but_keeps_the_smallest(sweep, capsys):
+    for i in range(15):
+        sweep.add(0.8 + SPREAD, algo=f"a{i}")
+    sweep.add(0.79 - SPREAD, algo="tiny", leaves=2)
+    compare_sweep(sweep.folder)
+    lines = capsys.readouterr().out.splitlines()
+    assert any(line.startswith("algo=tiny") and "smallest" in line for line in lines)
+    assert any("and 3 more" in line for line in lines)
+    assert len(pd.read_csv(sweep.folder / "leaderboard.csv")) == 16
+
+
+def test_nothing_is_written_when_no_job_finished(sweep):
+    sweep.add(status="FAILED")
+    assert compare_sweep(sweep.folder) == []
+    with pytest.raises(InputError, match="nothing to compare"):
+        main([str(sweep.folder)])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "There is no sweep"),
+        (["sweep", "metric=acuracy"], "Did you mean accuracy"),
+        (["sweep", "metric=rmse"], "rmse is for regression"),
+    ],
+)
+def test_bad_options_are_explained(sweep, monkeypatch, arguments, message):
+    sweep.add(0.8 + SPREAD)
+    monkeypatch.chdir(sweep.folder.parent)
+    with pytest.raises(InputError, match=message):
+        main(arguments)
