@@ -1,0 +1,110 @@
+"""Small x-y charts as inline SVG, so that a run need not import a plotting library."""
+
+import math
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+from markupsafe import Markup
+from numpy.typing import ArrayLike, NDArray
+
+WIDTH, HEIGHT = 440, 320
+LEFT, RIGHT, TOP, BOTTOM = 70, 420, 12, 274
+GREY = "#6b7480"
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    low: float
+    high: float
+    ticks: dict[float, str]
+    log: bool = False
+
+    @classmethod
+    def linear(cls, title: str, values: ArrayLike, least_step: float = 0.0) -> "Axis":
+        """An axis around `values`, with ticks at round numbers."""
+        low, high = float(np.min(values)), float(np.max(values))
+        span = (high - low) or abs(high) or 1.0
+        unit = 10.0 ** math.floor(math.log10(span / 5))
+        step = max(next(unit * k for k in (1, 2, 5, 10, 20) if span / (unit * k) <= 6), least_step)
+        low, high = low - 0.03 * span, high + 0.03 * span
+        size = max(abs(low), abs(high))
+        digits = max(math.floor(math.log10(size)) - math.floor(math.log10(step)) + 1, 6)
+        ticks = (step * k for k in range(math.ceil(low / step), math.floor(high / step) + 1))
+        return cls(title, low, high, {tick: f"{tick:,.{digits}g}" for tick in ticks})
+
+    @classmethod
+    def counts(cls, title: str, most: int) -> "Axis":
+        """An axis from 1 to `most`, logarithmic when that is long."""
+        if most <= 30:
+            return cls.linear(title, [1, most], least_step=1)
+        steps = (1, 2, 5) if most <= 1000 else (1,)
+        ticks = (k * 10**power for power in range(len(str(most))) for k in steps)
+        return cls(title, 0.85, most * 1.15, {tick: f"{tick:,}" for tick in ticks if tick <= most}, log=True)
+
+    def place(self, values: ArrayLike, start: float, stop: float) -> NDArray[np.float64]:
+        scale = np.log if self.log else np.asarray
+        low, high = scale(self.low), scale(self.high)
+        return start + (stop - start) * (scale(np.atleast_1d(values)) - low) / (high - low)
+
+
+class Chart:
+    """Marks are added in data units and drawn in that order."""
+
+    def __init__(self, x: Axis, y: Axis) -> None:
+        self.x, self.y = x, y
+        self.marks: list[str] = []
+
+    def _points(self, x: ArrayLike, y: ArrayLike) -> list[str]:
+        across, up = np.broadcast_arrays(self.x.place(x, LEFT, RIGHT), self.y.place(y, BOTTOM, TOP))
+        return [f"{a:.1f} {b:.1f}" for a, b in zip(across.tolist(), up.tolist(), strict=True)]
+
+    def _stroke(self, path: str, colour: str, width: float, extra: str = "") -> None:
+        self.marks.append(
+            f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="{width:.1f}" {extra}/>'
+        )
+
+    def line(self, x: ArrayLike, y: ArrayLike, colour: str) -> None:
+        self._stroke("M" + "L".join(self._points(x, y)), colour, 1.8, 'stroke-linejoin="round"')
+
+    def guide(self, x: ArrayLike, y: ArrayLike, colour: str = GREY) -> None:
+        self._stroke("M" + "L".join(self._points(x, y)), colour, 1.2, 'stroke-dasharray="4 4"')
+
+    def dots(self, x: ArrayLike, y: ArrayLike, colour: str, size: float = 5, opacity: float = 1) -> None:
+        dots = "".join(f'<path d="M{point}h0"/>' for point in self._points(x, y))
+        self.marks.append(
+            f'<g stroke="{colour}" stroke-width="{size}" stroke-opacity="{opacity}" stroke-linecap="round">'
+            f"{dots}</g>"
+        )
+
+    def bars(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, width: float = 1) -> None:
+        ends = zip(self._points(x, low), self._points(x, high), strict=True)
+        self._stroke("".join(f"M{start}L{stop}" for start, stop in ends), colour, width)
+
+    def svg(self) -> Markup:
+        frame = []
+        for tick, text in self.x.ticks.items():
+            x = self.x.place(tick, LEFT, RIGHT)[0]
+            frame.append(f'<path d="M{x:.1f} {TOP}V{BOTTOM}" stroke="#e8ebee"/>')
+            frame.append(f'<text x="{x:.1f}" y="{BOTTOM + 16}"{_squeezed(text)}>{text}</text>')
+        for tick, text in self.y.ticks.items():
+            y = self.y.place(tick, BOTTOM, TOP)[0]
+            frame.append(f'<path d="M{LEFT} {y:.1f}H{RIGHT}" stroke="#e8ebee"/>')
+            frame.append(
+                f'<text x="{LEFT - 6}" y="{y + 4:.1f}" text-anchor="end"{_squeezed(text)}>{text}</text>'
+            )
+        across, up = escape(self.x.title), escape(self.y.title)
+        return Markup(
+            f'<svg width="{WIDTH}" height="{HEIGHT}" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" '
+            f'aria-label="{up} against {across}" font-size="12" text-anchor="middle" fill="#3b4452">'
+            f'{"".join(frame)}<path d="M{LEFT} {TOP}V{BOTTOM}H{RIGHT}" fill="none" stroke="{GREY}"/>'
+            f'<text x="{(LEFT + RIGHT) / 2}" y="{HEIGHT - 8}" font-size="13">{across}</text>'
+            f'<text transform="translate(13 {(TOP + BOTTOM) / 2}) rotate(-90)" font-size="13">{up}</text>'
+            f"{''.join(self.marks)}</svg>"
+        )
+
+
+def _squeezed(text: str) -> str:
+    """Keeps a long tick label clear of its neighbours."""
+    return f' font-size="{96 / len(text):.1f}"' if len(text) > 8 else ""
