@@ -3,7 +3,6 @@
 Names load on first use, so importing the package costs nothing.
 """
 
-from importlib import import_module
 from typing import Any
 
 _HOMES = {
@@ -14,6 +13,7 @@ _HOMES = {
     "draw.palette": ["PALETTE"],
     "errors": [
         "InputError",
+        "check_limit",
         "Meaningless",
         "MAX_CELLS",
         "MAX_CLASSES",
@@ -30,6 +30,7 @@ _HOMES = {
         "LookaheadRegressor",
     ],
     "export.nested": ["from_dict"],
+    "export": ["wording"],
     "model": ["TreeModel"],
     "pruning": [
         "PRUNERS",
@@ -53,7 +54,7 @@ __all__ = sorted(_HOME)
 def __getattr__(name: str) -> Any:
     if name not in _HOME:
         raise AttributeError(f"module 'trees' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"trees.{_HOME[name]}"), name)
+    globals()[name] = getattr(__import__(f"trees.{_HOME[name]}", fromlist=[name]), name)
     return globals()[name]
 
 

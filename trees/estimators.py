@@ -44,7 +44,7 @@ class ID3Classifier(_ClassParameters, Classifier):
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class C45Classifier(_ClassParameters, Classifier):
-    """Gain ratio and fractional rows: Quinlan's `release8` with error-based pruning, or the plain `textbook` form."""
+    """Gain ratio and fractional rows: Quinlan's pruned `release8`, or the plain `textbook` form."""
 
     algorithm = "c45"
     variant: str = "release8"

@@ -32,7 +32,7 @@ class Pruner(ABC):
         if self.counts_errors and (regression or has_costs):
             task = "regression" if regression else "a cost matrix"
             raise Meaningless(
-                f"{self.title} counts misclassified rows, so it has no meaning with {task}. Choose ccp or rep."
+                f"{self.title} counts wrong classes, so it has no meaning with {task}. Choose ccp or rep."
             )
 
     @abstractmethod
