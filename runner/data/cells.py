@@ -11,7 +11,23 @@ from trees import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from trees.errors import check_limit
 
 # In lower case. These mean missing among numbers and dates; among words they may be real categories.
-NOT_A_NUMBER = frozenset("|?|na|n/a|n.a.|nan|nat|null|none|<na>|\\n|-|--|—|.|#n/a".split("|"))
+NOT_A_NUMBER = {
+    "",
+    "?",
+    "na",
+    "n/a",
+    "n.a.",
+    "nan",
+    "nat",
+    "null",
+    "none",
+    "<na>",
+    "\\n",
+    "-",
+    "--",
+    "—",
+    ".",
+}
 
 
 @dataclass

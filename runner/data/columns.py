@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from runner.data.cells import NOT_A_NUMBER, as_text, is_text, matches
 from runner.data.config import DatasetConfig, listed
 from runner.data.dates import day_is_first, is_date, read_dates, year_last
-from runner.data.numbers import decimal_mark, is_number, read_numbers, unit_of
+from runner.data.numbers import decimal_mark, is_number, read_numbers, unit_of, without_unit
 from runner.data.phrases import count, some
 from trees import InputError
 
@@ -73,9 +73,9 @@ class Column:
             return np.asarray(cells) / np.timedelta64(1, "s")
         if _is_numeric(cells) or cells.type == pa.bool_():
             return np.asarray(cells.cast(pa.float64(), safe=False))
-        cells = as_text(cells)
+        cells = without_unit(as_text(cells), spelling.unit)
         spelling.decimal = self._mark(cells)
-        return read_numbers(cells, spelling.decimal or ".", spelling.unit)
+        return read_numbers(cells, spelling.decimal or ".")
 
     def dates(self) -> np.ndarray:
         if _is_date(self.cells):
@@ -108,14 +108,15 @@ class Column:
         codes = np.append(merged.codes, -1)[np.asarray(pc.index_in(cells, distinct).fill_null(-1))]
         return pd.Categorical.from_codes(codes, dtype=merged.dtype, validate=False)
 
-    def blank(self, rows: np.ndarray) -> None:
-        self.cells = pc.if_else(rows, None, self.cells)
+    def is_zero_padded(self) -> bool:
+        return is_text(self.cells) and self._has(r"0\d+", pc.starts_with(self.cells, "0"))
 
     def strays(self, values: np.ndarray) -> pa.Array:
         """The cells that gave no value, though they do not say 'missing'."""
-        if not is_text(self.cells) or not (lost := pd.isna(values)).any():
+        lost = pd.isna(values)
+        if lost.sum() == self.cells.null_count:
             return pa.array([], pa.string())
-        return self._words(self.cells.filter(lost).combine_chunks())
+        return self._words(as_text(self.cells.filter(lost).combine_chunks()))
 
     def _words(self, text: pa.Array) -> pa.Array:
         markers = list(NOT_A_NUMBER) if self.config.missing is None else []
@@ -155,13 +156,13 @@ class Column:
         known = values[~pd.isna(values)]
         few = len(pd.unique(known[: 10 * SAMPLE])) <= FEW and len(pd.unique(known)) <= FEW
         if values.dtype.kind == "f" and len(known):
-            if few and pc.any(pc.starts_with(self.cells, "0")).as_py() and self._has(r"0\d+"):
+            if few and self.is_zero_padded():
                 return False  # such as 010
-            if np.abs(known).max() >= 2**53 and self._has(r"\d{16,}"):
+            if self._has(r"\d{16,}", np.abs(values) >= 2**53):
                 return False  # such as a card number, whose last digits a float would lose
         if not len(strays):
             return len(known) > 0
-        allowed = max(len(known) >= 3, len(known) * (0.01 if few else 0.1))
+        allowed = max(1 if len(known) >= 3 else 0, len(known) * (0.01 if few else 0.1))
         if len(strays) <= allowed or (not few and len(pc.unique(strays)) <= 3):
             return True
         if not few or len(strays) < 0.05 * len(known):
@@ -172,8 +173,9 @@ class Column:
             )
         return False
 
-    def _has(self, pattern: str) -> bool:
-        return matches(pc.unique(self.cells), pattern).true_count > 0
+    def _has(self, pattern: str, among: Any) -> bool:
+        suspects = self.cells.filter(among)
+        return len(suspects) > 0 and matches(pc.unique(suspects), pattern).true_count > 0
 
     def _mark(self, text: pa.Array) -> str | None:
         if self.config.decimal:
@@ -181,14 +183,14 @@ class Column:
         sample = _sample(text)
         if self.usual_mark == "." and _is_plain(sample):
             return "."
-        sample = pc.replace_substring(sample, self.spelling.unit, "") if self.spelling.unit else sample
-        mark = decimal_mark(pc.utf8_trim_whitespace(sample)) or self.usual_mark or self.spelling.decimal
-        if mark is None and len(doubtful := text.filter(matches(text, r".*\d[.,]\d.*"))):
-            if (mark := decimal_mark(doubtful)) is None and is_number(doubtful).any():
-                raise InputError(
-                    f"{self.name}: {doubtful[0].as_py()} can be read as a decimal or as thousands. "
-                    "Set dataset.decimal=point or dataset.decimal=comma."
-                )
+        if mark := decimal_mark(sample) or self.usual_mark or self.spelling.decimal:
+            return mark
+        doubtful = text.filter(matches(text, r".*\d[.,]\d.*"))
+        if not (mark := decimal_mark(doubtful)) and is_number(doubtful).any():
+            raise InputError(
+                f"{self.name}: {doubtful[0].as_py()} can be read as a decimal or as thousands. "
+                "Set dataset.decimal=point or dataset.decimal=comma."
+            )
         return mark
 
 

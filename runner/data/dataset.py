@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from runner.data.cells import Cells
-from runner.data.columns import Column, Spelling, check_options
+from runner.data.columns import MARKS, Column, Spelling, check_options
 from runner.data.config import DatasetConfig, listed
 from runner.data.gather import data_rows, gather
 from runner.data.phrases import count
@@ -54,7 +54,7 @@ def load_dataset(config: DatasetConfig, seed: int = 0, aside: Sequence[str] = ()
 
 
 class Loader:
-    """Holds the cells, and lets go of each column as it is read. The target comes first: it picks the rows."""
+    """Holds the cells, and lets go of each column once read. The target comes first: it picks the rows."""
 
     def __init__(self, config: DatasetConfig, cells: Cells, aside: Sequence[str], source: str) -> None:
         def named(key: str) -> list[str]:
@@ -81,8 +81,9 @@ class Loader:
             raise InputError(f"{source} has no rows of data.")
         self.rows = np.arange(self.mask.sum())
         missing = None if config.missing is None else listed(config.missing)
+        mark = MARKS.get(config.decimal or "", cells.decimal)
         how = cells.how if config.source == "file" else []
-        self.reading = Reading(source, how, cells.names, cells.header, cells.separator, missing)
+        self.reading = Reading(source, how, cells.names, cells.header, cells.separator, mark, missing)
         self.reading.notes, self.reading.weight = cells.notes, next(iter(weight), None)
         self.reading.target = target[0] if target else list(self.columns)[-1]
         others = {"dataset.drop": dropped, "dataset.weight": weight, "cv": self.set_aside.values()}
@@ -144,6 +145,7 @@ class Loader:
                 self._leave_out("as empty", name)
             elif len(names) > 1 and name not in self.keep and is_identifier(name, values, self.rows):
                 self._leave_out("as identifiers (dataset.keep)", name)
+                reading.notes += column.notes
             else:
                 self._accept(column, values)
                 features[name] = values
@@ -171,7 +173,7 @@ class Loader:
         elif values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
             raise InputError(
                 f"{column.name} has {count(infinite.sum(), 'infinite value')}, first in row "
-                f"{self.rows[infinite.argmax()] + 1}. To read them as missing, set dataset.missing=[inf,-inf]."
+                f"{self.rows[infinite.argmax()] + 1}. dataset.missing=[inf,-inf] reads them as missing."
             )
 
     def _leave_out(self, reason: str, *names: str) -> None:

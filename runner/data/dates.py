@@ -44,6 +44,8 @@ def read_dates(text: pa.Array, day_first: bool | None = None, pattern: str | Non
     distinct = pc.unique(text)
     if pattern:
         moments = _parse(distinct, pattern)
+        rest = np.isnat(moments) & np.asarray(matches(distinct, rf"\d{{4}}-\d\d-\d\d{TIME}"))
+        moments[rest] = _parse(distinct.filter(rest), "ISO8601")
     else:
         iso = pc.if_else(is_date(distinct), distinct, None)
         reorder = {r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})": r"\3-\2-\1" if day_first else r"\3-\1-\2"}

@@ -70,8 +70,6 @@ def _given_separator(config: DatasetConfig) -> str | None:
 def _find_separator(lines: list[str], known: Collection[str]) -> str:
     """The separator that splits the most lines, and splits them alike."""
     best, best_score, best_width = ",", 0, 1
-    if lines and lines[0].strip().strip('"') in known:  # one column: take a separator that no line has
-        return next((s for s in (",", ";") if not any(s in line for line in lines)), "\t")
     for separator in (SEPARATORS | SPACED).values():
         rows = [row for _, row in _rows(lines, separator) if any(row)]
         if separator in SPACED.values():
@@ -82,6 +80,10 @@ def _find_separator(lines: list[str], known: Collection[str]) -> str:
         score = alike + sum(n > 1 for n in widths)
         if width > 1 and score > best_score and (width >= best_width or separator not in SPACED.values()):
             best, best_score, best_width = separator, score, width
+    if lines and lines[0].strip().strip('"') in known and (best_width <= 2 or best in SPACED.values()):
+        return (
+            ";" if best == "," and best_width == 2 else ","
+        )  # one column, whose cells have spaces or commas
     return best
 
 
@@ -162,8 +164,8 @@ def _check_ragged(row: list[str], line: int, cells: Cells) -> None:
         raise _open_quote(line - row[-1].count("\n") + 1)
     if any(cell.strip() for cell in row[width:]) or (cells.separator in SPACED.values() and len(row) < width):
         raise InputError(
-            f"Line {line} has {len(row)} cells where the table has {width}: {', '.join(row)[:80]}. Put quotes "
-            "around a cell that holds the separator, or set dataset.separator or dataset.skip_rows."
+            f"Line {line} has {len(row)} cells where the table has {width}: {', '.join(row)[:80]}. "
+            "Put quotes around a cell that holds the separator, or set dataset.separator."
         )
     if len(row) < width and not cells.notes:
         cells.notes.append(f"Rows that end early (first: line {line}) have their last cells missing.")

@@ -69,8 +69,11 @@ def find_layout(rows: Sequence[Sequence[str]], config: DatasetConfig, known: Col
 
 def _is_header(top: Sequence[str], body: list[Sequence[str]], known: Collection[str]) -> bool | None:
     """A header has words above numbers, and cells that do not come again in their column."""
-    if not body or any(cell in known and not cell.isdigit() for cell in top):
-        return bool(body) or not known or any(cell in known for cell in top)
+    found = set(top).intersection(known)
+    if len(found) > 1 or any(not cell.isdigit() for cell in found):
+        return True
+    if not body:
+        return not is_number(pa.array(top, pa.string())).any()
     if len(top) > 2 and list(top) == [str(j) for j in range(len(top))]:  # as pandas numbers columns
         return True
     votes = Counter(map(_vote, top[:VOTING_COLUMNS], zip(*body, strict=True)))

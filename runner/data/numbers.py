@@ -1,6 +1,5 @@
 """Numbers as people write them: decimal commas, grouped thousands, currency signs, per cent, units."""
 
-import re
 from contextlib import suppress
 
 import numpy as np
@@ -17,13 +16,17 @@ def _pattern(mark: str, group: str) -> str:
 
 NUMBER = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 BARE = r"[+-]?\d+(?:\.\d*)?(?:[eE][+-]?\d+)?"
-ORNAMENTS = {r"\s*[$€£¥]\s*": "", "−": "-", r"^\((.*)\)$": r"-\1", r"\s*%$": "e-2", r"[ '’](\d{3})\b": r"\1"}
+ORNAMENTS = {
+    r"\s*[$€£¥]\s*": "",
+    "−": "-",
+    r"^\((.*\d)\)$|^(.*\d)-$": r"-\1\2",  # negatives, as accountants write them
+    r"\s*%$": "e-2",
+    r"[ '’](\d{3})\b": r"\1",
+}
 
 
-def read_numbers(text: pa.Array, mark: str = ".", unit: str = "") -> np.ndarray:
+def read_numbers(text: pa.Array, mark: str = ".") -> np.ndarray:
     """Each cell's number, or NaN."""
-    if unit:
-        text = pc.utf8_rtrim_whitespace(pc.replace_substring_regex(text, re.escape(unit) + "$", ""))
     if mark == ",":  # swap the marks, and go on as for a decimal point
         for old, new in ((",", "\0"), (".", ","), ("\0", ".")):
             text = pc.replace_substring(text, old, new)
@@ -53,6 +56,10 @@ def unit_of(text: pa.Array) -> str:
     units = pc.struct_field(pc.extract_regex(text, r"^[+-]?[\d.,]*\d\s*(?P<unit>[\pL°][^\d]{0,7})$"), 0)
     counts = pc.value_counts(units.drop_null()).to_pylist()
     return next((entry["values"] for entry in counts if entry["counts"] > 0.8 * len(text)), "")
+
+
+def without_unit(text: pa.Array, unit: str) -> pa.Array:
+    return pc.replace_substring_regex(text, rf"\s*\Q{unit}\E$", "") if unit else text
 
 
 def _undecorated(text: pa.Array) -> pa.Array:

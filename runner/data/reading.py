@@ -21,6 +21,7 @@ class Reading:
     columns: list[str]  # all that the source has
     header: bool
     separator: str | None
+    decimal: str | None
     missing: list[str] | None  # as configured
     rows: int = 0
     target: str = ""

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from runner.data.cells import is_text
 from runner.data.columns import FEW, Column
 from runner.data.phrases import some, suggestion
 from trees import MAX_CLASSES, InputError
@@ -42,29 +41,29 @@ def is_identifier(name: str, values: Any, rows: np.ndarray) -> bool:
     if isinstance(values, pd.Categorical):
         filled = (values.codes >= 0).sum()
         return filled >= len(values) / 2 and len(values.categories) >= 0.95 * filled
-    if values.dtype.kind != "f" or values[0] % 1:
+    if values.dtype.kind != "f" or not values[0].is_integer():
         return False
     if named:
-        return not (values % 1).any() and len(pd.unique(values)) == len(values)
+        return bool((values == values.round()).all()) and len(pd.unique(values)) == len(values)
     start = values[0] - rows[0]
     return (start in (0, 1) or len(values) >= 200) and bool((values - rows == start).all())
 
 
 def read_target(column: Column, task: str | None, kind: str | None) -> tuple[Any, str]:
     """The target's values and its task. Words, and a few whole numbers that repeat, are classes."""
-    task = task or {"category": TASKS[0], "number": TASKS[1]}.get(kind or "")
+    task = task or {"category": "classification", "number": "regression"}.get(kind or "")
     if task == "regression":
         return column.read("number"), task
-    values = column.read()
-    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
-        known = values[~np.isnan(values)]
-        whole = np.isfinite(known).all() and not (known % 1).any()
-        if task is None and not (whole and len(pd.unique(known)) <= min(FEW, max(2, len(known) / 2))):
-            return values, "regression"
-        if is_text(column.cells) and kind is None and not len(column.strays(values)):
-            column.blank(np.isnan(values))
-    elif task is None and isinstance(values, np.ndarray):
+    values = column.read(kind)
+    if task is None and values.dtype.kind == "M":
         raise InputError(f"The target {column.name} holds dates. Name another with dataset.target.")
+    if values.dtype.kind == "f" and not column.is_zero_padded():
+        distinct = pd.unique(known := values[~np.isnan(values)])
+        whole = bool(((distinct == distinct.round()) & (np.abs(distinct) < 2**53)).all())
+        if task is None and not (whole and len(distinct) <= min(FEW, max(2, len(known) / 2))):
+            return values, "regression"
+        if whole and not len(column.strays(values)):
+            values = pd.Categorical(values).rename_categories(int)
     if not isinstance(values, pd.Categorical):
         column.notes.clear()  # a stray word is a class like any other
         values = column.categories()

@@ -17,7 +17,7 @@ def synthetic(config: DatasetConfig, seed: int) -> pd.DataFrame:
     score, previous = np.zeros(n), np.zeros(n)
     numeric = config.n_features - config.n_categorical
     for j in range(config.n_features):
-        gaps = random.random(n) < config.missing_rate if config.missing_rate else []
+        gaps = random.random(n) < config.missing_rate if config.missing_rate else np.zeros(n, bool)
         if j < numeric:
             values = random.standard_normal(n)
             effect = values.copy()
