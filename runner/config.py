@@ -1,6 +1,6 @@
 """The typed settings of a job. Each option in conf/ fills one of these."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from omegaconf import MISSING
@@ -14,8 +14,8 @@ class AlgoConfig:
 
     name: str = MISSING
     max_depth: int | None = None
-    min_samples_split: int = 2
-    min_samples_leaf: int | None = None
+    min_samples_split: Any = 2  # rows, or a share of them
+    min_samples_leaf: Any = None
     min_gain: float = 0.0
     max_leaf_nodes: int | None = None
     class_weight: Any = None
@@ -130,3 +130,9 @@ SCHEMAS = {
     "holdout": HoldoutConfig,
     "column": ColumnCVConfig,
 }
+
+
+def keys_of(schema: type | None) -> list[str]:
+    """The keys that a user sets, as opposed to those that tell the options apart."""
+    own = [key.name for key in fields(schema)] if schema else []
+    return [key for key in own if key not in ("name", "source", "enabled")]

@@ -1,0 +1,15 @@
+"""`python -m runner`: train one tree, or sweep over many."""
+
+import sys
+
+from runner import cli
+
+if __name__ == "__main__":
+    cli.collect_garbage_rarely()
+
+    def command() -> int:
+        from runner.app import main
+
+        return main(sys.argv[1:])
+
+    cli.leave(cli.run_command(command))

@@ -1,0 +1,132 @@
+"""The launcher that the sweeper sees. It passes only new work on to the real one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from hydra.core.utils import JobReturn, JobStatus
+from omegaconf import DictConfig
+
+from runner.cli import reason
+from runner.compare.metric import metric_for
+from runner.compose import Loader, explained
+from runner.jobs import RECORD, RESULTS, Job, jobs_in, remove_files
+from runner.settings import Settings
+from runner.sweep.ledger import Ledger
+from runner.sweep.task import Task
+from trees import InputError
+
+
+class Dispatcher:
+    def __init__(self, launcher: Any, loader: Loader, master: DictConfig, task: Task, ledger: Ledger) -> None:
+        self.launcher, self.loader, self.master, self.task, self.ledger = (
+            launcher,
+            loader,
+            master,
+            task,
+            ledger,
+        )
+        self.folder = Path(master.hydra.sweep.dir)
+        self.earlier = [job for job in jobs_in(self.folder) if job.status != "REPLACED"]
+        self.finished = {job.fingerprint: job for job in self.earlier if master.resume and _is_whole(job)}
+        taken = [int(path.name) for path in self.folder.glob("*") if path.name.isdecimal()]
+        self.number = max(taken, default=-1) + 1
+        self.homes: dict[str, Path] = {}  # a job's identity -> its folder
+
+    def launch(self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int) -> list[JobReturn]:
+        progress = self.ledger.progress
+        configs = [self.loader.load_sweep_config(self.master, list(overrides)) for overrides in job_overrides]
+        proposed = [Settings.of(config) for config in configs]
+        datasets = [repr(settings.config.dataset) for settings in proposed]
+        first = {dataset: index for index, dataset in reversed(list(enumerate(datasets)))}
+        new: list[Sequence[str]] = []
+        for index in sorted(range(len(proposed)), key=lambda index: first[datasets[index]]):
+            if proposed[index].identity() in self.homes:
+                progress.done += 1
+            elif not self._reuse(proposed[index]):
+                self._expect(proposed[index], configs[index], self.number + len(new))
+                new.append(job_overrides[index])
+        progress.total = max(progress.total, initial_job_idx + len(proposed))
+        if new:
+            progress.compile()
+            progress.stage = "Jobs"
+            self._run(new)
+        return [self._answer(self.ledger.ended.get(self.homes[settings.identity()])) for settings in proposed]
+
+    def _reuse(self, settings: Settings) -> bool:
+        """Take over a finished job with the same settings, data and folds."""
+        if not self.finished:
+            return False
+        from runner.work import Work
+
+        try:
+            settings.check()
+            job = self.finished.get(
+                Work(settings, settings.job(self.folder), self.task.command).job.fingerprint
+            )
+        except (InputError, OSError):
+            return False  # the job itself will report it
+        if job:
+            self.homes[settings.identity()] = job.folder
+            now = settings.job(job.folder, self.task.sweep, self.task.swept)  # more keys may vary than before
+            self.ledger.reuse(
+                replace(job, name=now.name, params=job.params | now.params, swept=now.swept).save()
+            )
+        return job is not None
+
+    def _expect(self, settings: Settings, config: DictConfig, number: int) -> None:
+        config.hydra.job.id = config.hydra.job.num = number
+        with explained():
+            folder = self.folder / str(config.hydra.sweep.subdir)
+        if folder in self.ledger.waiting or folder in self.ledger.ended:
+            raise InputError(f"hydra.sweep.subdir gives two jobs the folder {folder}.")
+        if Job.read(folder):
+            remove_files(folder, (RECORD, *RESULTS))
+        self.homes[settings.identity()] = folder
+        self.ledger.expect(settings.job(folder, self.task.sweep, self.task.swept))
+
+    def _run(self, batch: list[Sequence[str]]) -> None:
+        self.task.neighbours = self._at_once(len(batch))
+        try:
+            returns = self.launcher.launch(batch, initial_job_idx=self.number)
+        except Exception as error:  # a worker died, or the cluster refused the jobs
+            cause = f"The launcher stopped: {reason(error).splitlines()[0]}"
+            self.ledger.end_running("FAILED", cause)
+            raise OSError(f"{cause}\nAdd resume=true to run the jobs that are missing.") from error
+        self.number += len(batch)
+        for returned in returns:
+            self.ledger.update(returned.return_value)
+
+    def _at_once(self, jobs: int) -> int:
+        """How many jobs share one machine's cores. Slurm gives each job cores of its own."""
+        launcher = self.master.hydra.launcher
+        if "joblib" in launcher._target_:
+            from joblib import effective_n_jobs
+
+            return min(jobs, effective_n_jobs(launcher.n_jobs))
+        return jobs if launcher._target_.endswith("LocalLauncher") else 1
+
+    def _answer(self, job: Job | None) -> JobReturn:
+        """The job's score, signed so that an optimiser seeks the best tree in either direction."""
+        maximise = "maximize" in str(self.master.hydra.sweeper.get("direction"))
+        value = -math.inf if maximise else math.inf
+        if job and job.status == "FINISHED":
+            metric = metric_for(job.task, self.master.metric)
+            if (score := job.metrics().get(metric.name)) is not None:
+                value = score * metric.sign * (-1 if maximise else 1)
+        return JobReturn(status=JobStatus.COMPLETED, _return_value=value)
+
+    def retire_earlier(self) -> None:
+        """Take what this command did not reuse out of the sweep. Its files stay."""
+        for job in self.earlier:
+            current = self.ledger.ended.get(job.folder)
+            if current is None or current.id != job.id:
+                retired = replace(job, status="REPLACED")
+                self.ledger.tracker.catch_up(retired if current else retired.save())
+
+
+def _is_whole(job: Job) -> bool:
+    needed = ["metrics.json", "model.json", *([] if job.cv == "none" else ["folds.csv", "predictions.csv"])]
+    return job.status == "FINISHED" and all((job.folder / name).is_file() for name in needed)

@@ -1,0 +1,64 @@
+"""The state of every job in a sweep. Workers report through their job.json, under any launcher."""
+
+import threading
+from collections import Counter
+from pathlib import Path
+
+from runner.jobs import Job
+from runner.progress import Progress
+from runner.tracking.tracker import Tracker
+
+
+class Ledger:
+    def __init__(self, tracker: Tracker, progress: Progress) -> None:
+        self.tracker, self.progress = tracker, progress
+        self.waiting: dict[Path, Job] = {}
+        self.running: dict[Path, Job] = {}
+        self.ended: dict[Path, Job] = {}
+        self.reused = 0
+        self._counts: Counter[str] = Counter()
+        self._described: set[tuple[str, ...]] = set()
+        self._lock = threading.RLock()
+
+    def expect(self, job: Job) -> None:
+        with self._lock:
+            self.waiting[job.folder] = job
+
+    def reuse(self, job: Job) -> None:
+        with self._lock:
+            self.ended[job.folder] = job
+            self.reused += 1
+            self.progress.done += 1
+        self.tracker.catch_up(job)
+
+    def update(self, job: Job) -> None:
+        with self._lock:
+            if job.folder in self.ended or (job.status == "RUNNING" and job.folder in self.running):
+                return
+            self.waiting.pop(job.folder, None)
+            self.running.pop(job.folder, None)
+            (self.running if job.status == "RUNNING" else self.ended)[job.folder] = job
+            self._counts[job.status] += 1
+            self.progress.done += job.status != "RUNNING"
+            if job.notes and tuple(job.notes) not in self._described:
+                self._described.add(tuple(job.notes))
+                self.progress.say("\n".join(job.notes))
+            self.tracker.record(job)
+
+    def poll(self) -> None:
+        with self._lock:
+            for folder in [*self.running, *self.waiting]:
+                if job := Job.read(folder):
+                    self.update(job)
+            trouble = [f"{n} {s.lower()}" for s in ("FAILED", "SKIPPED") if (n := self._counts[s])]
+            self.progress.detail = ", ".join(trouble + [job.name for job in self.running.values()][:1])
+        self.progress.show()
+
+    def end_running(self, status: str, reason: str) -> None:
+        with self._lock:
+            self.poll()
+            for job in list(self.running.values()):
+                self.update(job.end(status, reason))
+
+    def with_status(self, status: str) -> list[Job]:
+        return [job for job in self.ended.values() if job.status == status]

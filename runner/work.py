@@ -1,0 +1,73 @@
+"""One job from start to end: dataset, cross-validation, final fit, files. It never talks to MLflow."""
+
+import hashlib
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.metadata import PackageNotFoundError, version
+
+import trees
+from runner import background
+from runner.evaluation import Evaluation, evaluate
+from runner.files import write_configs, write_results
+from runner.jobs import RECORD, RESULTS, Job, remove_files
+from runner.learner import Learner
+from runner.problem import load_problem
+from runner.settings import Settings
+
+try:
+    VERSION = version("gaintree")
+except PackageNotFoundError:
+    VERSION = "uninstalled"
+
+
+def thread_share(n_jobs: int | None, neighbours: int) -> int:
+    """The threads asked for, or a fair part of the cores when `neighbours` jobs run at once."""
+    return n_jobs if n_jobs and n_jobs > 0 else max(1, trees.thread_count(n_jobs) // neighbours)
+
+
+class Work:
+    """Making one reads the data and checks the settings against it, but writes nothing."""
+
+    def __init__(self, settings: Settings, job: Job, command: str, neighbours: int = 1) -> None:
+        self.settings = settings
+        self.threads = thread_share(settings.config.n_jobs, neighbours)
+        self.problem = load_problem(settings.config, command, self.threads)
+        self.learner = Learner(settings, self.problem)
+        dataset = self.problem.data.dataset
+        everything = f"{VERSION} {self.problem.digest} {settings.identity()}"
+        limits = {key: value for key, value in self.learner.limits.items() if key not in job.swept}
+        self.job = replace(
+            job,
+            params={"target": str(dataset.y.name), "task": dataset.task} | job.params | limits,
+            source=dataset.source,
+            digest=dataset.digest,
+            task=dataset.task,
+            folds_digest=self.problem.digest,
+            fingerprint=hashlib.sha256(everything.encode()).hexdigest()[:32],
+            notes=[*dataset.reading.lines(), *self.problem.plan.notes],
+        )
+
+    def start(self) -> None:
+        background.check()
+        if (self.job.folder / RECORD).exists():
+            remove_files(self.job.folder, RESULTS)
+        write_configs(self.job.folder, self.settings)
+        self.job.save()
+
+    def run(self, on_fit: Callable[[], None] = lambda: None) -> Evaluation:
+        """Leave every result in the folder, or none."""
+
+        def fitted() -> None:
+            background.check()
+            on_fit()
+
+        result = evaluate(self.learner, self.threads, fitted)
+        try:
+            write_results(self.job, self.problem, result)
+            background.check()
+            self.job = replace(self.job, status="FINISHED", ended=time.time()).save()
+        except BaseException:
+            remove_files(self.job.folder, RESULTS)
+            raise
+        return result
