@@ -85,6 +85,10 @@ def named_branches(test: Test) -> int:
     return 1 if test.kind == KNOWN else 2 if test.kind in (THRESHOLD, REVERSED) else len(test.groups)
 
 
+def relation(test: Test, branch: int) -> str:
+    return ">" if branch == (test.kind == THRESHOLD) else "<="
+
+
 def answer(test: Test, branch: int, short: bool = False) -> str:
     """What a value must be for `test` to name `branch`: `<= 2.45`, `= red`, `in {a, b}`."""
     if branch >= named_branches(test):
@@ -92,7 +96,7 @@ def answer(test: Test, branch: int, short: bool = False) -> str:
     if test.kind == KNOWN:
         return IS_KNOWN
     if test.kind in (THRESHOLD, REVERSED):
-        return f"{'>' if branch == (test.kind == THRESHOLD) else '<='} {threshold(test, short)}"
+        return f"{relation(test, branch)} {threshold(test, short)}"
     return _among(test.groups[branch], lambda levels: level_set(levels, short))
 
 

@@ -1,0 +1,200 @@
+"""The textbook's nested dict, {"feature": {key: subtree or label}}, out of a tree and into one.
+
+A key is a level, or words for anything else: "<= 2.5", "> 2.5", 'in ["a", "b"]', "is known", "is missing".
+"""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import trees
+from trees.errors import MAX_CLASSES, InputError, check_limit
+from trees.export import wording
+from trees.records import KNOWN, LEVEL, MULTIWAY, NODE, STOP, SUBSET, TEST, THRESHOLD, Array
+from trees.schema import Feature, Level, Schema
+from trees.split import Split
+from trees.tree import Tree
+
+MAX_NODES = 4_000_000  # a dict may use one subtree in many places, and so stand for an endless tree
+_BOUND = re.compile(r"(<=|>) ?(-?\.?\d[-+.:\d eE]*)")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def to_dict(tree: Tree) -> Any:
+    """A tree that is a single leaf gives its label alone."""
+    built = tree.answer.tolist()
+    for node in np.flatnonzero(~tree.is_leaf)[::-1].tolist():
+        split = tree.split(node)
+        below = built[split.children.start : split.children.stop]
+        built[node] = {split.test.feature.name: dict(zip(_keys(split), below, strict=True))}
+    return built[0]
+
+
+def _keys(split: Split) -> list[Level]:
+    groups = split.test.groups
+    keys: list[Level] = [group[0] for group in groups]
+    mistakable = _bounds(keys) is not None
+    for branch, group in enumerate(groups):
+        if (
+            len(group) > 1
+            or mistakable
+            or group[0] in (wording.IS_KNOWN, wording.IS_MISSING)
+            or _listed(group[0])
+        ):
+            keys[branch] = "in " + json.dumps(group, ensure_ascii=False)
+    return keys + [wording.branch_label(split, branch) for branch in range(len(groups), len(split.children))]
+
+
+def _bounds(keys: list[Level]) -> tuple[str, float, list[Level]] | None:
+    """If the keys are "<= t" and "> t": the column's kind, t, and the keys in that order."""
+    found = [_BOUND.fullmatch(key) for key in keys if isinstance(key, str)] if len(keys) == 2 else []
+    sides = {match[1]: match for match in found if match}
+    if len(sides) != 2 or sides["<="][2] != sides[">"][2]:
+        return None
+    text, ordered = sides[">"][2], [sides["<="][0], sides[">"][0]]
+    try:
+        if _DATE.match(text):
+            return "date", int(np.datetime64(text, "us").astype(np.int64)) / 1e6, [*ordered]
+        return ("number", float(text), [*ordered]) if math.isfinite(float(text)) else None
+    except ValueError:
+        return None
+
+
+def _listed(key: Level) -> list[Level] | None:
+    """The levels of a key such as 'in ["a", "b"]'."""
+    try:
+        return json.loads(key[3:]) if isinstance(key, str) and key.startswith("in [") else None
+    except ValueError:
+        return None
+
+
+def _scalar(value: Any, what: str) -> Level:
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str | int | float) or (isinstance(value, float) and not math.isfinite(value)):
+        hint = f" Write {wording.IS_MISSING!r} for missing values." if what == "level" else ""
+        raise InputError(f"A {what} must be text, a finite number or a boolean, not {value!r}.{hint}")
+    return value
+
+
+class _Column(NamedTuple):
+    position: int
+    kinds: set[str]
+    levels: dict[Level, int]
+
+
+class _Reader:
+    """Collects a nested dict's nodes, breadth-first."""
+
+    def __init__(self) -> None:
+        self.columns: dict[str, _Column] = {}
+        self.tests: list[tuple] = []
+        self.levels: list[tuple[int, int]] = []
+
+    def split(self, subtree: Mapping) -> tuple[list[Any], int]:
+        """Note a node's test. Return its subtrees and its way for missing values."""
+        name, branches = next(iter(subtree.items())) if len(subtree) == 1 else (None, None)
+        if not isinstance(branches, Mapping) or not branches.keys() - {wording.IS_MISSING}:
+            keys = wording.level_set(list(subtree), short=True)
+            raise InputError(
+                f'A subtree must be {{"feature": {{value: subtree or label}}}}; one has the keys {keys}.'
+            )
+        column = self.columns.setdefault(str(name), _Column(len(self.columns), set(), {}))
+        keys = [_scalar(key, "level") for key in branches if key != wording.IS_MISSING]
+        kind, threshold, start = KNOWN, 0.0, len(self.levels)
+        if bounds := _bounds(keys):
+            kind, (holds, threshold, keys) = THRESHOLD, bounds
+            column.kinds.add(holds)
+        elif keys != [wording.IS_KNOWN]:
+            groups = [[_scalar(level, "level") for level in _listed(key) or [key]] for key in keys]
+            pairs = [
+                (column.levels.setdefault(x, len(column.levels)), b)
+                for b, xs in enumerate(groups)
+                for x in xs
+            ]
+            if len(dict(pairs)) < len(pairs):
+                raise InputError(f"A split on {name!r} lists a level twice.")
+            kind = SUBSET if len(groups) == 2 < len(pairs) else MULTIWAY
+            self.levels += sorted(pairs)
+            column.kinds.add("category")
+        if len(column.kinds) > 1:
+            raise InputError(f"{name!r} is split both as a {' and as a '.join(sorted(column.kinds))}.")
+        self.tests.append((column.position, kind, start, len(self.levels), threshold, 0, 0, 0, 0))
+        if wording.IS_MISSING in branches:
+            return [branches[key] for key in [*keys, wording.IS_MISSING]], len(keys)
+        return [branches[key] for key in keys], STOP
+
+    def schema(self) -> Schema:
+        features = [
+            Feature(name, next(iter(column.kinds), "category"), tuple(column.levels))  # type: ignore[arg-type]
+            for name, column in self.columns.items()
+        ]
+        return Schema(tuple(features), named=True)
+
+
+def from_dict(mapping: Any, target: str = "y") -> Any:
+    """A fitted estimator: a regressor if every label is a float, else a classifier.
+
+    A dict holds no counts, so each leaf counts as one row. A row that no key matches is answered
+    from all the leaves below that split.
+    """
+    reader, nodes, labels = _Reader(), [], []
+    queue, seen = [(mapping, 0)], set()
+    for subtree, depth in queue:
+        if not isinstance(subtree, Mapping):
+            labels.append(_scalar(subtree, "label"))
+            nodes.append((0, 0, 0, 0, 0, 0, STOP, STOP, 1, 1, 0))
+            continue
+        seen.add(id(subtree))
+        if depth >= len(seen):
+            raise InputError("The dict contains itself.")
+        below, missing = reader.split(subtree)
+        test = len(reader.tests)
+        nodes.append((len(queue), len(below), test - 1, test, 0, 0, missing, STOP, 0, 0, 0))
+        queue += [(child, depth + 1) for child in below]
+        check_limit(len(queue), MAX_NODES, "nodes")
+    records, tests = np.array(nodes, NODE), np.array(reader.tests, TEST)
+    classes, value = _count(records, labels)
+    criterion = "squared_error" if classes is None else "entropy"
+    tree = Tree(
+        reader.schema(),
+        target,
+        classes,
+        criterion,
+        records,
+        tests,
+        tests[:0],
+        np.array(reader.levels, LEVEL),
+        value,
+    )
+    model = trees.CARTRegressor() if classes is None else trees.ID3Classifier()
+    return model.adopt(tree)
+
+
+def _count(nodes: Array, labels: list[Level]) -> tuple[Array | None, Array]:
+    """The classes and each node's value, with one row at each leaf. Fills in the nodes' sizes."""
+    is_leaf, classes = nodes["n_children"] == 0, None
+    if all(isinstance(label, float) for label in labels):
+        value = np.zeros((len(nodes), 1))
+        value[is_leaf, 0] = labels
+    else:
+        if len({isinstance(label, str) for label in labels}) > 1:
+            raise InputError("The labels mix text and numbers.")
+        classes, index = np.unique(
+            np.array(labels, object if isinstance(labels[0], str) else None), return_inverse=True
+        )
+        check_limit(len(classes), MAX_CLASSES, "classes")
+        value = np.zeros((len(nodes), len(classes)))
+        value[is_leaf, index] = 1
+    size = nodes["size"]
+    for node in np.flatnonzero(~is_leaf)[::-1]:
+        below = slice(nodes["first_child"][node], nodes["first_child"][node] + nodes["n_children"][node])
+        size[node] = size[below].sum()
+        value[node] = (
+            value[below].sum(axis=0) if classes is not None else size[below] / size[node] @ value[below]
+        )
+    nodes["weight"] = size
+    return classes, value
