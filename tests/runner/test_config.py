@@ -1,0 +1,188 @@
+"""From the command line to settings: values as typed, defaults, help, bad input and a user's folder."""
+
+from dataclasses import asdict
+from operator import attrgetter
+
+import pytest
+
+import trees
+from runner.compose import GROUPS, Loader
+from runner.overrides import as_typed
+from runner.settings import Settings
+
+
+@pytest.fixture(scope="module")
+def loader():
+    return Loader()
+
+
+def settings(loader, *words):
+    return Settings.of(loader.job([as_typed(word, sweeping=False) for word in words]))
+
+
+AWKWARD = [
+    *[
+        "账户是否真实",
+        "data (1).csv",
+        "a & b",
+        "<5",
+        'x,"y"',
+        "</script>",
+        "=1+1",
+        "${x}",
+        "${seed}",
+        r"\${x}",
+    ],
+    *["O'Brien", "yes", "010", "1.50", "None", "NA", "true", "~", "#1", "[a", r"C:\data\new.csv", "a\\", ","],
+]
+
+
+@pytest.mark.parametrize("key", ["dataset.target", "dataset.path", "cv.column"])
+def test_text_is_taken_as_typed(loader, key):
+    read = [attrgetter(key)(settings(loader, "cv=time", f"{key}={text}").config) for text in AWKWARD]
+    assert read == AWKWARD
+
+
+def test_a_column_name_is_never_an_interpolation_but_a_path_may_use_the_environment(loader, monkeypatch):
+    monkeypatch.setenv("DATA", "/data")
+    dataset = settings(
+        loader, "dataset.path=${oc.env:DATA}/a.csv", "dataset.target=${oc.env:DATA}"
+    ).config.dataset
+    assert (dataset.path, dataset.target) == ("/data/a.csv", "${oc.env:DATA}")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("[姓名, price ($),010]", ["姓名", "price ($)", "010"]),
+        ("a,b", ["a", "b"]),
+        ("['a,b',O'Brien]", ["a,b", "O'Brien"]),
+        ("[]", []),
+    ],
+)
+def test_lists_of_columns(loader, typed, meant):
+    assert settings(loader, f"dataset.drop={typed}").config.dataset.drop == meant
+
+
+def test_a_sweep_splits_text_at_commas():
+    assert as_typed("dataset.path=甲 (1).csv,b.csv", sweeping=True) == "dataset.path='甲 (1).csv','b.csv'"
+    assert as_typed("dataset.drop=[a,b],[c]", sweeping=True) == "dataset.drop=['a','b'],['c']"
+
+
+def test_class_weights_take_any_label(loader):
+    parameters = settings(loader, "algo.class_weight={是:2, >50K: 0.5,010:1}").parameters()
+    assert parameters["class_weight"] == {"是": 2, ">50K": 0.5, "010": 1}
+
+
+@pytest.mark.parametrize(
+    ("option", "estimator"),
+    [
+        ("id3", "ID3Classifier"),
+        ("c45", "C45Classifier"),
+        ("cart", "CARTClassifier"),
+        ("lookahead", "LookaheadClassifier"),
+    ],
+)
+def test_every_estimator_parameter_is_a_key_with_the_same_default(loader, option, estimator):
+    defaults = getattr(trees, estimator)().get_params()
+    del defaults["categorical_features"]  # dataset.categorical
+    assert settings(loader, f"algo={option}").parameters() == defaults
+
+
+@pytest.mark.parametrize("option", trees.PRUNERS)
+def test_every_pruner_parameter_is_a_key_with_the_same_default(loader, option):
+    assert asdict(settings(loader, f"prune={option}").config.prune) == {"name": option} | asdict(
+        trees.PRUNERS[option]()
+    )
+
+
+def test_help_teaches_every_option(command, loader):
+    done = command("--help")
+    assert done.status == 0
+    assert "python -m runner algo=cart prune=ccp" in done.out
+    assert "keys: alpha rule cost" in done.out
+    for group in GROUPS:
+        section = done.out.split(f"\n{group}\n")[1].split("\n\n")[0]
+        assert all(f"  {option} " in section for option in loader.options(group))
+
+
+@pytest.mark.parametrize("argv", [["--help"], ["algo.max_depth=-1"], ["-m", "algo=id3,cart", "cv.folds=1"]])
+def test_help_and_config_errors_load_no_heavy_library(shell, tmp_path, argv):
+    done = shell.run(tmp_path, "runner", *argv, PYTHONPROFILEIMPORTTIME="1")
+    loaded = {line.split("|")[-1].strip() for line in done.err.splitlines()}
+    assert "hydra" in loaded
+    assert not loaded & {"pandas", "numba", "sklearn", "mlflow"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ("algo=c50", "c45, c45_textbook, cart, id3, lookahead"),
+        ("-m algo=id3,c50", "Unknown algo 'c50'"),
+        ("algo.max_depht=3", "Did you mean algo.max_depth?"),
+        ("max_depth=3", "Did you mean algo.max_depth?"),
+        ("+algo.depth=3", "Unknown key 'algo.depth'"),
+        ("prune.rule=1se", "Add prune=ccp"),
+        ("algo.max_depth=deep", "algo.max_depth"),
+        ("algo.max_depth=-1", "at least 0"),
+        ("-m algo=id3,cart algo.max_depth=-1", "at least 0"),
+        ("-m algo.max_depth=3,deep", "algo.max_depth"),
+        ("prune=ccp prune.rule=2se", "min, 1se"),
+        ("cv.folds=1", "at least 2"),
+        ("cv=group", "needs cv.column"),
+        ("cv=holdout cv.test_size=1", "between 0 and 1"),
+        ("seed=-1", "seed"),
+        ("algo=id3,cart", "Add -m"),
+        ("cart", "key=value"),
+        ("--fast", "--help"),
+        ("resume=true", "sweep"),
+        ("-m tracking.uri=a.db tracking=none,mlflow", "one value"),
+        ("-cd nowhere", "does not exist"),
+        ("dataset=file", "dataset.path"),
+        ("dataset.path=absent.csv", "absent.csv"),
+        ("dataset=iris dataset.target=price", "price"),
+        ("dataset=diabetes algo=id3", "numeric"),
+        ("dataset=diabetes criterion=gini", "squared_error"),
+        ("dataset=iris algo.class_weight={rose:2}", "setosa"),
+        ("dataset=iris algo.cost_matrix=[[0,1],[1,0]]", "each class"),
+        ("dataset=iris algo.cost_matrix=[[0,1,1],[1,0,1],[1,-1,0]]", "cost_matrix"),
+    ],
+)
+def test_bad_input_gets_a_short_message_and_leaves_nothing(command, typed, message):
+    done = command(*typed.split(), *(["tracking=none"] if "-1,0]" in typed else []))
+    assert done.status == 2
+    error = done.err[done.err.index("Error: ") :]
+    assert message in error
+    assert len(error) < 450
+    assert not [path for path in done.folder.rglob("*") if path.is_file()]
+
+
+def test_cfg_shows_the_settings_without_running(command):
+    done = command("prune=ccp", "prune.rule=1se", "--cfg", "job")
+    assert "rule: 1se" in done.out
+    assert not done.jobs
+
+
+def test_a_users_folder_adds_and_replaces_options(command, tmp_path):
+    files = {
+        "pets.csv": "size,kind,note\n"
+        + "".join(f"{i},{'cat' if i < 9 else 'dog'},x\n" for i in range(20, 0, -1)),
+        "mine/dataset/pets.yaml": "# My pets\npath: pets.csv\ntarget: kind\nkeep: [size]\n",
+        "mine/algo/stump.yaml": "defaults: [cart, _self_]\nmax_depth: 1\n",
+        "mine/cv/kfold.yaml": "defaults: [/schema/cv@_here_, _self_]\nname: kfold\nfolds: 2\n",
+        "mine/experiment/small.yaml": "# @package _global_\n"
+        "defaults:\n- override /dataset: pets\n- override /algo: stump\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    job = command("-cd", "mine", "+experiment=small", "tracking=none").job
+    assert job["name"] == "pets stump"
+    assert (job["params"]["folds"], job["params"]["max_depth"], job["params"]["target"]) == (2, 1, "kind")
+    assert "My pets" in command("-cd", "mine", "--help").out
+
+    (tmp_path / "mine/dataset/pets.yaml").write_text("taget: kind\n", encoding="utf-8")
+    done = command("-cd", "mine", "dataset=pets")
+    assert done.status == 2
+    assert "dataset/pets" in done.err
+    assert "taget" in done.err

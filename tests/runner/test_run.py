@@ -1,0 +1,172 @@
+"""One run: its scores, its folder and what the terminal shows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_wine
+
+import trees
+from runner.jobs import RESULTS
+
+
+def table(job, name):
+    return pd.read_csv(job["folder"] / name, encoding="utf-8-sig", keep_default_na=False)
+
+
+def test_the_folder_and_the_terminal_hold_the_results(command):
+    done = command("algo=cart", "prune=ccp", "tracking=none")
+    job = done.job
+    assert all((job["folder"] / name).stat().st_size for name in RESULTS)
+    scores = ["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "log_loss"]
+    facts = [
+        "train_accuracy",
+        "baseline_accuracy",
+        "n_leaves",
+        "depth",
+        "n_rows",
+        "n_features",
+        "fit_seconds",
+    ]
+    assert set(job["metrics"]) == {*scores, *(f"{name}_std" for name in scores), *facts}
+
+    predictions = table(job, "predictions.csv")
+    assert predictions.row.tolist() == list(range(569))
+    by_fold = (predictions.actual == predictions.predicted).groupby(predictions.fold).mean()
+    assert table(job, "folds.csv").accuracy.tolist() == pytest.approx(by_fold.tolist())
+    assert (job["metrics"]["accuracy"], job["metrics"]["accuracy_std"]) == pytest.approx(
+        (by_fold.mean(), by_fold.std())
+    )
+    assert job["metrics"]["baseline_accuracy"] == pytest.approx(357 / 569, abs=1e-3)
+    assert table(job, "pruning_path.csv").query("chosen").n_leaves.item() == job["metrics"]["n_leaves"]
+
+    root = table(job, "gain_table.csv").query("node == 0 and chosen").feature.item()
+    for expected in (f"{by_fold.mean():.4f}", "majority class", "gain ratio", root, "report.html"):
+        assert expected in done.out
+
+
+def test_each_fold_is_the_library_fitted_on_its_training_rows_alone(command, tmp_path):
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    y = y.map("kind {}".format)
+    weight = np.arange(len(y)) % 3 + 1.0
+    X.assign(w=weight, y=y).to_csv("wine.csv", index=False)
+    job = command("dataset.path=wine.csv", "dataset.weight=w", "cv.folds=3", "seed=7", "tracking=none").job
+    predictions = table(job, "predictions.csv")
+    for fold in range(3):
+        test = (predictions.fold == fold).to_numpy()
+        model = trees.CARTClassifier(random_state=7).fit(X[~test], y[~test], sample_weight=weight[~test])
+        assert predictions[test].filter(like="proba_").to_numpy() == pytest.approx(
+            model.predict_proba(X[test])
+        )
+        right = np.average(model.predict(X[test]) == y[test], weights=weight[test])
+        assert table(job, "folds.csv").accuracy[fold] == pytest.approx(right)
+    whole = trees.CARTClassifier(random_state=7).fit(X, y, sample_weight=weight)
+    assert trees.load(job["folder"] / "model.json").to_dict() == whole.to_dict()
+
+
+def test_adult_reaches_the_accuracy_of_rpart(command, shared_data):
+    job = command(
+        "dataset=file", f"dataset.path={shared_data / 'adult.csv'}", "prune=ccp", "tracking=none"
+    ).job
+    assert job["metrics"]["accuracy"] >= 0.855
+
+
+def test_regression(command):
+    done = command("dataset=diabetes", "cv=holdout", "tracking=none")
+    predictions, metrics = table(done.job, "predictions.csv"), done.job["metrics"]
+    assert len(predictions) == 110
+    assert metrics["rmse"] == pytest.approx(
+        np.sqrt(((predictions.actual - predictions.predicted) ** 2).mean())
+    )
+    assert metrics["train_rmse"] < metrics["baseline_rmse"]
+    assert {"mae", "r2_std"} < set(metrics)
+
+
+@pytest.mark.parametrize(("cv", "folds"), [("repeated", 50), ("loo", 14), ("none", 0)])
+def test_other_kinds_of_cross_validation(command, cv, folds):
+    job = command("dataset=weather", "algo=id3", f"cv={cv}", "tracking=none").job
+    assert job["metrics"]["train_accuracy"] == 1
+    assert ("accuracy" in job["metrics"]) == (job["folder"] / "folds.csv").exists() == bool(folds)
+    if folds:
+        predictions = table(job, "predictions.csv")
+        assert len(table(job, "folds.csv")) == folds
+        recall = (predictions.actual == predictions.predicted).groupby(predictions.actual).mean()
+        assert job["metrics"]["balanced_accuracy"] == pytest.approx(recall.mean())
+
+
+def test_groups_keep_both_the_score_and_the_pruning_honest(command):
+    """Each patient has eight identical rows and a random label: only a leak can predict it."""
+    rng = np.random.default_rng(0)
+    patients = pd.DataFrame({"x": rng.random(200), "病人": range(200), "y": rng.choice(["a", "b"], 200)})
+    patients.loc[patients.index.repeat(8)].to_csv("visits.csv", index=False)
+    common = ["dataset.path=visits.csv", "cv.folds=4", "prune=ccp", "prune.rule=1se", "tracking=none"]
+    leaky = command(*common, "dataset.drop=病人").job["metrics"]
+    job = command(*common, "cv=group", "cv.column=病人").job
+    assert leaky["accuracy"] > 0.95 > 0.62 > job["metrics"]["accuracy"]
+    assert job["metrics"]["n_leaves"] < leaky["n_leaves"] / 3
+    assert job["metrics"]["n_features"] == 1
+    assert table(job, "predictions.csv").groupby("group").fold.nunique().max() == 1
+
+
+def test_time_order_reaches_the_inner_folds(command, monkeypatch):
+    day = np.random.default_rng(0).permutation(120)
+    dates = pd.Timestamp("2020-01-01") + pd.to_timedelta(day, "D")
+    pd.DataFrame({"when": dates, "x": day % 7, "y": day + 0.5}).to_csv("days.csv", index=False)
+    fits, fit = [], trees.CARTRegressor.fit
+
+    def spy(self, X, y, **options):
+        fits.append((y.tolist(), options["time_ordered"]))
+        return fit(self, X, y, **options)
+
+    monkeypatch.setattr(trees.CARTRegressor, "fit", spy)
+    job = command("dataset.path=days.csv", "cv=time", "cv.column=when", "cv.folds=3", "tracking=none").job
+    assert sorted(fits) == [([d + 0.5 for d in range(n)], True) for n in (30, 60, 90, 120)]
+    assert table(job, "predictions.csv").groupby("fold").actual.min().tolist() == [30.5, 60.5, 90.5]
+
+
+def test_a_class_of_one_row_and_fewer_rows_than_folds(command, tmp_path):
+    (tmp_path / "few.csv").write_text("x,y\n.1,a\n.2,a\n.3,a\n.7,b\n.8,b\n.9,c\n", encoding="utf-8")
+    costs = "algo.cost_matrix=[[0,1,1],[1,0,1],[5,5,0]]"
+    done = command("dataset.path=few.csv", costs, "algo.class_weight={c:2}", "tracking=none")
+    assert "6 folds are used, not 10" in done.out
+    assert np.isfinite(list(done.job["metrics"].values())).all()
+    assert table(done.job, "predictions.csv").proba_c.iloc[-1] == 0
+
+
+def test_awkward_names_work_as_typed_and_labels_keep_their_spelling(command, tmp_path):
+    labels = ["yes", "no", "010", "None", "NA"]
+    rows = "".join(f"{label},level {i}\n" for i, label in enumerate(labels)) * 4
+    (tmp_path / "data (1).csv").write_text("账户是否真实,[b]${x}\n" + rows, encoding="utf-8")
+    done = command(
+        "dataset=file",
+        "dataset.path=data (1).csv",
+        "dataset.target=账户是否真实",
+        "algo=id3",
+        "cv.folds=2",
+        "tracking=none",
+    )
+    assert table(done.job, "predictions.csv").predicted.tolist() == labels * 4
+    assert done.job["name"] == "data (1) id3"
+    assert done.out.count("[b]${x}") > 1
+
+
+def test_results_depend_on_the_seed_and_not_on_threads(command):
+    def predictions(*argv):
+        return table(command("dataset=iris", "cv.folds=3", "tracking=none", *argv).job, "predictions.csv")
+
+    first = predictions("seed=0", "n_jobs=1")
+    assert first.equals(predictions("seed=0", "n_jobs=8"))
+    assert not first.equals(predictions("seed=1"))
+
+
+def test_a_reused_folder_keeps_nothing_of_the_earlier_run(command, tmp_path):
+    command("dataset=fish", "prune=ccp", "hydra.run.dir=我的 run", "tracking=none")
+    assert (tmp_path / "我的 run/pruning_path.csv").exists()
+    command("dataset=fish", "prune=none", "hydra.run.dir=我的 run", "tracking=none")
+    assert not (tmp_path / "我的 run/pruning_path.csv").exists()
+
+
+def test_the_first_run_says_that_it_is_compiling(command, monkeypatch):
+    monkeypatch.setattr(trees, "is_compiled", lambda: False)
+    assert "compiling" in command("dataset=fish", "tracking=none").err
+    monkeypatch.setattr(trees, "is_compiled", lambda: True)
+    assert "compiling" not in command("dataset=fish", "tracking=none").err
