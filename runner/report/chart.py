@@ -8,8 +8,8 @@ import numpy as np
 from markupsafe import Markup
 from numpy.typing import ArrayLike, NDArray
 
-WIDTH, HEIGHT = 440, 320
-LEFT, RIGHT, TOP, BOTTOM = 70, 420, 12, 274
+WIDTH, HEIGHT = 420, 320
+LEFT, RIGHT, TOP, BOTTOM = 68, 400, 12, 274
 GREY = "#6b7480"
 
 
@@ -25,7 +25,7 @@ class Axis:
     def linear(cls, title: str, values: ArrayLike, least_step: float = 0.0) -> "Axis":
         """An axis around `values`, with ticks at round numbers."""
         low, high = float(np.min(values)), float(np.max(values))
-        span = (high - low) or abs(high) or 1.0
+        span = max(high - low, 1e-12 * abs(high), 1e-300) if high > low else abs(high) or 1.0
         unit = 10.0 ** math.floor(math.log10(span / 5))
         step = max(next(unit * k for k in (1, 2, 5, 10, 20) if span / (unit * k) <= 6), least_step)
         low, high = low - 0.03 * span, high + 0.03 * span
@@ -35,13 +35,14 @@ class Axis:
         return cls(title, low, high, {tick: f"{tick:,.{digits}g}" for tick in ticks})
 
     @classmethod
-    def counts(cls, title: str, most: int) -> "Axis":
-        """An axis from 1 to `most`, logarithmic when that is long."""
-        if most <= 30:
-            return cls.linear(title, [1, most], least_step=1)
-        steps = (1, 2, 5) if most <= 1000 else (1,)
+    def counts(cls, title: str, least: int, most: int) -> "Axis":
+        """An axis of whole numbers, logarithmic when it is long."""
+        if most <= 30 or most < 10 * least:
+            return cls.linear(title, [least, most], least_step=1)
+        steps = (1, 2, 5) if most <= 300 * least else (1,)
         ticks = (k * 10**power for power in range(len(str(most))) for k in steps)
-        return cls(title, 0.85, most * 1.15, {tick: f"{tick:,}" for tick in ticks if tick <= most}, log=True)
+        labels = {float(tick): f"{tick:,}" for tick in ticks if least <= tick <= most}
+        return cls(title, least * 0.85, most * 1.15, labels, log=True)
 
     def place(self, values: ArrayLike, start: float, stop: float) -> NDArray[np.float64]:
         scale = np.log if self.log else np.asarray

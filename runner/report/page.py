@@ -62,7 +62,7 @@ def write_report(
         scores={key: name for key, name in SCORES.items() if _known(metrics.get(key))},
         metrics=metrics,
         baseline=baseline,
-        pruning=None if model.path_ is None else pruning_section(model.path_, model.alpha_),
+        pruning=None if model.path_ is None else pruning_section(tree, model.path_, model.alpha_),
         held_out=held_out,
         n_predictions=len(y),
         weighted=weight is not None,

@@ -7,20 +7,22 @@ import numpy as np
 
 from trees.draw.cards import Scene
 from trees.draw.key import counted
+from trees.draw.lettering import clip
 from trees.export import wording
 from trees.records import SPREAD, STOP
 from trees.split import Split, Test
 from trees.tree import Tree
 
-GAIN_ROWS = 2_500  # in the whole page
-FEWEST_ROWS, MOST_ROWS = 5, 50  # at one node
+FULL_TABLES = 40  # the most telling splits get long gain tables, the rest short ones
+LONG_TABLE, SHORT_TABLE = 50, 5
 LISTED_LEVELS = 60
 
 
 def details(scene: Scene) -> Iterator[dict[str, Any]]:
     """One entry for each drawn node. A rule is sent as the one condition that each branch changes."""
     tree = scene.tree
-    rows = min(max(GAIN_ROWS // max(len(scene.splits), 1), FEWEST_ROWS), MOST_ROWS)
+    opened = dict.fromkeys(tree.parent[[node for node in scene.shown if node >= 0][1:]].tolist())
+    long = {scene.top, *list(opened)[:FULL_TABLES]}
     asked: dict[int, dict[int, wording.Condition]] = {}
     for node in scene.shown:
         if node < 0:
@@ -43,14 +45,10 @@ def details(scene: Scene) -> Iterator[dict[str, Any]]:
             entry["rows"] = counted(tree.nodes["size"][node], "row")
             entry["facts"] = [(colour, clip(name), figure) for colour, name, figure in scene.key.facts(node)]
         if scene.fitted and (node in scene.splits or node == scene.top):
-            entry |= _gain_table(tree, node, rows)
+            entry |= _gain_table(tree, node, LONG_TABLE if node in long else SHORT_TABLE)
         if node in scene.splits:
             entry["routing"] = _routing(scene.splits[node])
         yield entry
-
-
-def clip(text: str, limit: int = 120) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def _steps_to(tree: Tree, node: int) -> list[tuple[Split, int]]:
@@ -88,7 +86,7 @@ def _gain_table(tree: Tree, node: int, limit: int) -> dict[str, Any]:
         rows.append(
             (
                 clip(wording.plain(test.feature.name)),
-                clip(wording.describe(test, short=True)),
+                clip(wording.describe(test, short=True), 240),
                 bool(chosen[i]),
                 round(max(score[i], 0) / score[order[0]], 2) if score[order[0]] > 0 else 0,
                 [wording.rounded(figure, 4) for figure in figures],
@@ -97,6 +95,7 @@ def _gain_table(tree: Tree, node: int, limit: int) -> dict[str, Any]:
     return {
         "impurity": wording.rounded(record["impurity"], 4),
         "gains": rows,
+        "penalised": bool(found["penalty"].any()),
         "weaker": len(found) - len(rows),
     }
 
@@ -109,7 +108,7 @@ def _routing(split: Split) -> list[str]:
             return "stops here and gets this node's answer"
         if branch == SPREAD:
             return "follows every branch, in proportion to their rows"
-        return f"takes the branch “{clip(wording.branch_label(split, branch, short=True))}”"
+        return f'takes the branch "{clip(wording.branch_label(split, branch, short=True))}"'
 
     notes = [
         f"Surrogate: {clip(wording.plain(test.feature.name))} {clip(wording.answer(test, 0, short=True))} "

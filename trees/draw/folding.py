@@ -8,8 +8,8 @@ import numpy as np
 from trees.errors import InputError
 from trees.tree import Tree
 
-WHOLE = 32  # a tree with up to this many leaves is drawn in full
-FOLDED = 16  # the leaves and folds drawn of a larger one
+WHOLE = 24  # a tree with up to this many leaves is drawn in full
+FOLDED = 14  # the leaves and folds drawn of a larger one
 FEWEST_BRANCHES = 4  # a wide split is shown in part only where there is room for this many
 
 

@@ -1,6 +1,7 @@
 """Text in pictures: wrapped to a width, then written as SVG text or as glyph outlines."""
 
 import re
+from bisect import bisect
 from html import escape
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub(" ", text)
 
 
+def clip(text: str, limit: int = 120) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def width(text: str, size: float) -> float:
     return fonts.shape(text)[1] * size / fonts.EM
 
@@ -27,7 +32,7 @@ def wrap(text: str, size: float, limit: float, max_lines: int) -> list[str]:
         if stop == len(rest):
             lines.append(rest)
         elif len(lines) + 1 == max_lines:
-            lines.append(rest[: _fitting(rest, size, limit - width("…", size))].rstrip() + "…")
+            lines.append(rest[: _fitting(rest, size, limit, "…")] + "…")
         else:
             stop = _break(rest, stop)
             lines.append(rest[:stop].rstrip())
@@ -35,15 +40,12 @@ def wrap(text: str, size: float, limit: float, max_lines: int) -> list[str]:
     return lines
 
 
-def _fitting(text: str, size: float, limit: float) -> int:
-    """How many of the first characters fit."""
-    low, high = 1, min(len(text), LONGEST_LINE)
-    if width(text[:high], size) <= limit:
-        return high
-    while high - low > 1:
-        middle = (low + high) // 2
-        low, high = (middle, high) if width(text[:middle], size) <= limit else (low, middle)
-    return low
+def _fitting(text: str, size: float, limit: float, ending: str = "") -> int:
+    """How many of the first characters fit, before `ending`."""
+    most = min(len(text), LONGEST_LINE)
+    if width(text[:most] + ending, size) <= limit:
+        return most
+    return max(bisect(range(1, most), limit, key=lambda count: width(text[:count] + ending, size)), 1)
 
 
 def _break(text: str, stop: int) -> int:

@@ -4,15 +4,14 @@ import json
 from typing import Any
 
 from trees.draw.cards import Scene
-from trees.draw.details import clip, details
+from trees.draw.details import details
 from trees.draw.document import asset, web_page
 from trees.draw.folding import unfold
-from trees.draw.lettering import Line
+from trees.draw.lettering import Line, clip
 from trees.export import wording
 from trees.tree import Tree
 
 MAX_LEAVES = 500
-FIRST_LEAVES = 10  # open when the page loads
 
 
 def to_html(tree: Tree, max_leaves: int = MAX_LEAVES, node: int = 0) -> str:
@@ -23,7 +22,6 @@ def to_html(tree: Tree, max_leaves: int = MAX_LEAVES, node: int = 0) -> str:
 def tree_viewer(tree: Tree, max_leaves: int = MAX_LEAVES, node: int = 0) -> str:
     """The same tree as a piece of HTML for `web_page`."""
     scene = Scene(tree, unfold(tree, node, max_leaves))
-    first = unfold(tree, node, FIRST_LEAVES)
     nodes = []
     for (box, children), facts in zip(scene.shown.items(), details(scene), strict=True):
         card = scene.card(box)
@@ -31,8 +29,7 @@ def tree_viewer(tree: Tree, max_leaves: int = MAX_LEAVES, node: int = 0) -> str:
             {
                 "id": box,
                 "children": children,
-                "open": bool(first.get(box)),
-                "leaves": int(tree.n_leaves[scene.behind(box)].sum()),
+                "leaves": int(scene.total(tree.n_leaves, box)),
                 "svg": card.svg(Line.as_text),
                 "size": [
                     round(x, 1) for x in (card.width, card.rise, card.height, card.drop, card.thickness)

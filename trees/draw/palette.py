@@ -1,8 +1,6 @@
 """The colours of every picture, chosen to stay apart under colour blindness."""
 
-import numpy as np
-
-# Okabe and Ito's seven, then three of Paul Tol's muted set.
+# Okabe and Ito's seven and three of Paul Tol's muted set. Yellow, faint on white, comes last.
 PALETTE = (
     "#0072b2",
     "#e69f00",
@@ -10,21 +8,23 @@ PALETTE = (
     "#cc79a7",
     "#56b4e9",
     "#d55e00",
-    "#f0e442",
     "#332288",
     "#882255",
     "#999933",
+    "#f0e442",
 )
 # Light to dark, so that it also reads in grey print.
 RAMP = ("#f2d45c", "#86c98a", "#2fa3ab", "#2468a8", "#2a2a72")
 INK = "#1c2430"
 MUTED = "#566070"
-FAINT = "#c5cbd3"
+GREY = "#858e9b"
+FAINT = "#d0d5dc"
 WHITE = "#ffffff"
 
 
 def blend(colours: tuple[str, ...], position: float) -> str:
     """The colour at `position`, from 0 to 1, along evenly spaced stops."""
-    channels = zip(*(bytes.fromhex(colour[1:]) for colour in colours), strict=True)
-    stops = np.linspace(0, 1, len(colours))
-    return "#" + bytes(round(np.interp(position, stops, channel)) for channel in channels).hex()
+    stop = min(int(position * (len(colours) - 1)), len(colours) - 2)
+    part = position * (len(colours) - 1) - stop
+    channels = zip(bytes.fromhex(colours[stop][1:]), bytes.fromhex(colours[stop + 1][1:]), strict=True)
+    return "#" + bytes(round(low + part * (high - low)) for low, high in channels).hex()

@@ -8,15 +8,16 @@ from trees.draw.cards import CAPTION, LABEL, TITLE, Card, Scene
 from trees.draw.folding import unfold
 from trees.draw.key import rect
 from trees.draw.layout import spread
-from trees.draw.lettering import Line, printable, width, wrap
-from trees.draw.palette import INK, MUTED, WHITE
+from trees.draw.lettering import Line, clip, printable, width, wrap
+from trees.draw.palette import INK, MUTED, WHITE, blend
 from trees.errors import InputError, check_limit
 from trees.export import wording
 from trees.tree import Tree
 
 MARGIN = 14
 MIN_WIDTH = 440
-BRANCH = 34  # the height of a branch's curve
+BRANCH = 36  # the height of a branch's curve
+QUICK_PIXELS = 1_200_000  # encoding takes most of a PNG's time, in proportion to its pixels
 MAX_PIXELS = 100_000_000
 MAX_SIDE = 65_000  # most programs open no wider or taller image
 
@@ -26,13 +27,14 @@ def to_svg(tree: Tree, max_leaves: int | None = None, node: int = 0) -> str:
     return _draw(Scene(tree, unfold(tree, node, max_leaves)))[0]
 
 
-def to_png(tree: Tree, max_leaves: int | None = None, node: int = 0, scale: float = 2) -> bytes:
-    """The same picture, at `scale` pixels to each of the SVG's."""
+def to_png(tree: Tree, max_leaves: int | None = None, node: int = 0, scale: float | None = None) -> bytes:
+    """The same picture, at `scale` pixels to each of the SVG's: by default 2, less for a large one."""
     from resvg_py import svg_to_bytes
 
-    if not (isinstance(scale, int | float) and 0.1 <= scale <= 100):
+    if scale is not None and not (isinstance(scale, int | float) and 0.1 <= scale <= 100):
         raise InputError(f"scale must be a number from 0.1 to 100, not {scale!r}.")
     svg, wide, tall, outlined = _draw(Scene(tree, unfold(tree, node, max_leaves)), searchable=False)
+    scale = scale or min(max(math.sqrt(QUICK_PIXELS / (wide * tall)), 1.25), 2)
     advice = "Lower max_leaves or scale, or export SVG."
     check_limit(round(scale * max(wide, tall)), MAX_SIDE, "pixels along one side", advice)
     check_limit(round(scale * wide * scale * tall), MAX_PIXELS, "pixels", advice)
@@ -46,8 +48,8 @@ def _draw(scene: Scene, searchable: bool = True) -> tuple[str, int, int, bool]:
     tree_width = max(x[node] + card.width / 2 for node, card in cards.items())
     wide = max(tree_width, MIN_WIDTH)
     x = {node: centre + (wide - tree_width) / 2 for node, centre in x.items()}
-    y = _rows(scene, cards)
-    legend, lines = _legend(scene, wide, max(y[node] + card.drop for node, card in cards.items()) + 30)
+    y, floor = _rows(scene, cards)
+    legend, lines = _legend(scene, wide, max(floor.values()) + 30)
     size = math.ceil(wide + 2 * MARGIN), math.ceil(lines[-1].y + 2 * MARGIN)
 
     used: set[int] = set()
@@ -57,7 +59,10 @@ def _draw(scene: Scene, searchable: bool = True) -> tuple[str, int, int, bool]:
             return line.as_text()
         return line.as_outlines(used) + (line.as_text('fill="none"') if searchable else "")
 
-    parts = [branch for node in scene.splits for branch in _branches(scene.shown[node], node, cards, x, y)]
+    parts = []
+    for node in scene.splits:
+        children = [(x[child], y[child] - cards[child].rise, cards[child]) for child in scene.shown[node]]
+        parts += _branches(x[node], y[node] + cards[node].height, floor[node], children)
     parts += [
         f'<g transform="translate({x[node]:.1f} {y[node]:.1f})">'
         f"<title>{escape(_tooltip(scene, node), quote=False)}</title>{card.svg(write)}</g>"
@@ -75,42 +80,32 @@ def _draw(scene: Scene, searchable: bool = True) -> tuple[str, int, int, bool]:
     return svg, *size, all(fonts.covers(line.text) for line in lines)
 
 
-def _rows(scene: Scene, cards: dict[int, Card]) -> dict[int, float]:
-    """The top of each box. Boxes of one depth line up."""
-    y, row, top = {}, [scene.top], 0.0
+def _rows(scene: Scene, cards: dict[int, Card]) -> tuple[dict[int, float], dict[int, float]]:
+    """The top of each box, and the bottom of its row. Boxes of one depth line up."""
+    y, floor, row, top = {}, {}, [scene.top], 0.0
     while row:
         top += max(cards[node].rise for node in row)
         y.update(dict.fromkeys(row, top))
-        top += max(cards[node].drop for node in row) + BRANCH
-        row = [child for node in row for child in scene.shown[node]]
-    return y
+        top += max(cards[node].drop for node in row)
+        floor.update(dict.fromkeys(row, top))
+        row, top = [child for node in row for child in scene.shown[node]], top + BRANCH
+    return y, floor
 
 
-def _branches(
-    children: list[int], node: int, cards: dict[int, Card], x: dict[int, float], y: dict[int, float]
-) -> list[str]:
-    """Bands that leave a box side by side, each as thick as its share of the rows."""
-    bands, top = [], y[node] + cards[node].height
-    total = sum(cards[child].thickness for child in children)
+def _branches(x: float, y: float, floor: float, children: list[tuple[float, float, Card]]) -> list[str]:
+    """Bands that leave a box side by side. They turn only between rows, where they can cross nothing."""
+    total = sum(card.thickness for _, _, card in children)
     squeeze = min(1.0, 60 / total)
-    edge = x[node] - squeeze * total / 2
-    for child in children:
-        card = cards[child]
-        start, bottom = edge + squeeze * card.thickness / 2, y[child] - card.rise
+    bands, edge, turn = [], x - squeeze * total / 2, BRANCH - 6
+    for end_x, end_y, card in children:
+        start_x, middle = edge + squeeze * card.thickness / 2, floor + turn / 2
         edge += squeeze * card.thickness
-        bands.append(_band(start, top, x[child], bottom, card))
+        curve = f"{start_x:.1f} {middle:.1f} {end_x:.1f} {middle:.1f} {end_x:.1f} {floor + turn:.1f}"
+        bands.append(
+            f'<path d="M{start_x:.1f} {y:.1f}V{floor:.1f}C{curve}V{end_y:.1f}" fill="none" '
+            f'stroke="{blend((WHITE, card.colour), 0.6)}" stroke-width="{card.thickness:.1f}"/>'
+        )
     return bands
-
-
-def _band(x0: float, y0: float, x1: float, y1: float, card: Card) -> str:
-    half, middle = card.thickness / 2, (y0 + y1) / 2
-    lean = math.copysign(min(half, (y1 - y0) / 3), x1 - x0)  # keeps a nearly level band thick
-    return (
-        f'<path d="M{x0 - half:.1f} {y0:.1f}C{x0 - half:.1f} {middle + lean:.1f} {x1 - half:.1f} '
-        f"{middle + lean:.1f} {x1 - half:.1f} {y1:.1f}H{x1 + half:.1f}C{x1 + half:.1f} {middle - lean:.1f} "
-        f'{x0 + half:.1f} {middle - lean:.1f} {x0 + half:.1f} {y0:.1f}Z" fill="{card.colour}" '
-        'fill-opacity=".55"/>'
-    )
 
 
 def _tooltip(scene: Scene, node: int) -> str:
@@ -121,7 +116,7 @@ def _tooltip(scene: Scene, node: int) -> str:
     if node != scene.top:
         split, branch = scene.branch(node)
         words.append(f"{wording.plain(split.test.feature.name)} {wording.branch_label(split, branch)}")
-    return "\n".join(map(printable, [*words, scene.title(node)]))
+    return "\n".join(printable(clip(line, 4000)) for line in [*words, scene.title(node)])
 
 
 def _legend(scene: Scene, limit: float, y: float) -> tuple[str, list[Line]]:

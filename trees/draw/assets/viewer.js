@@ -2,7 +2,8 @@
 // Users' text reaches the page only as text nodes, or inside a box's SVG, where it is escaped.
 (() => {
   "use strict";
-  const GAP = 14, BRANCH = 44, MARGIN = 20, READABLE = 0.6;
+  const GAP = 14, BRANCH = 38, TURN = 32, MARGIN = 20;
+  const COMFORTABLE = 0.8, READABLE = 0.65; // zooms
   const viewer = document.currentScript.parentElement;
   const data = JSON.parse(viewer.querySelector("script[type]").textContent);
   const canvas = viewer.querySelector(".canvas"), stage = canvas.firstElementChild;
@@ -31,8 +32,9 @@
     let y = 0;
     for (let row = [top]; row.length; row = row.flatMap(shownChildren)) {
       y += row.reduce((most, node) => Math.max(most, node.rise), 0);
-      for (const node of row) { node.y = y; shown.push(node); }
-      y += row.reduce((most, node) => Math.max(most, node.drop), 0) + BRANCH;
+      const floor = y + row.reduce((most, node) => Math.max(most, node.drop), 0);
+      for (const node of row) shown.push(Object.assign(node, { y, floor }));
+      y = floor + BRANCH;
     }
     const outlines = new Map();
     for (const node of [...shown].reverse()) {
@@ -59,16 +61,15 @@
   }
 
   function branches(node, followed) {
-    const children = shownChildren(node), y0 = node.y + node.height;
+    const children = shownChildren(node), middle = node.floor + TURN / 2;
     const total = children.reduce((sum, child) => sum + child.thickness, 0), squeeze = Math.min(1, 60 / total);
     let edge = node.x - (squeeze * total) / 2;
     return children.map((child) => {
-      const half = child.thickness / 2, x0 = edge + squeeze * half, x1 = child.x, y1 = child.y - child.rise;
-      const middle = (y0 + y1) / 2, lean = Math.sign(x1 - x0) * Math.min(half, (y1 - y0) / 3);
+      const start = edge + (squeeze * child.thickness) / 2;
       edge += squeeze * child.thickness;
-      return `<path class="branch ${followed.has(child) ? "followed" : ""}" fill="${child.colour}"
-        d="M${x0 - half} ${y0}C${x0 - half} ${middle + lean} ${x1 - half} ${middle + lean} ${x1 - half} ${y1}
-        H${x1 + half}C${x1 + half} ${middle - lean} ${x0 + half} ${middle - lean} ${x0 + half} ${y0}Z"/>`;
+      return `<path class="branch ${followed.has(child) ? "followed" : ""}" stroke="${child.colour}"
+        stroke-width="${child.thickness}" d="M${start} ${node.y + node.height}V${node.floor}
+        C${start} ${middle} ${child.x} ${middle} ${child.x} ${node.floor + TURN}V${child.y - child.rise}"/>`;
     }).join("");
   }
 
@@ -79,7 +80,7 @@
     if (!node.children.length) return card;
     const text = open.has(node) ? "−" : `+ ${node.leaves.toLocaleString("en")} leaves`, width = 12 + 5.6 * text.length;
     return `${card}<g class="fold" ${common} aria-expanded="${open.has(node)}"
-      transform="translate(${node.x} ${node.y + node.height + 5})">
+      transform="translate(${node.x} ${node.y + node.height + 6})">
       <rect x="${-width / 2}" y="-8" width="${width}" height="17" rx="8.5"/><text y="4.5">${text}</text></g>`;
   }
 
@@ -99,12 +100,31 @@
     move(x - (x - view.x) * ratio, y - (y - view.y) * ratio, zoom);
   }
 
+  const zoomAcross = () => (canvas.clientWidth - 2 * MARGIN) / (bounds.right - bounds.left);
+  const zoomToFit = () => Math.min(zoomAcross(), (canvas.clientHeight - 2 * MARGIN) / bounds.height, 1.25);
+
   // Show everything, or as much around the top as fits without going below `least`.
-  function fit(least = 0) {
-    const across = (canvas.clientWidth - 2 * MARGIN) / (bounds.right - bounds.left);
-    const zoom = Math.max(Math.min(across, (canvas.clientHeight - 2 * MARGIN) / bounds.height, 1.25), least);
-    const centre = zoom > across ? 0 : (bounds.left + bounds.right) / 2;
+  function fit(least = 0.002) {
+    const zoom = Math.max(zoomToFit(), least);
+    const centre = zoom > zoomAcross() ? 0 : (bounds.left + bounds.right) / 2;
     move(canvas.clientWidth / 2 - centre * zoom, MARGIN, zoom);
+  }
+
+  // Open a small tree in full; of a larger one, the most telling splits for which there is room.
+  function reset() {
+    const fits = (zoom) => { layOut(); return zoomToFit() >= zoom; };
+    open = new Set(data.nodes);
+    if (data.nodes.length > 60 || !fits(READABLE)) {
+      open = new Set([top]);
+      // Nodes arrive in the order in which their parents deserve to open.
+      for (const { parent } of data.nodes.slice(1, 120)) {
+        if (open.has(parent) || !open.has(parent.parent)) continue;
+        open.add(parent);
+        if (!fits(COMFORTABLE)) open.delete(parent);
+      }
+    }
+    draw();
+    fit(READABLE);
   }
 
   function make(tag, className, ...content) {
@@ -127,13 +147,15 @@
     const rows = node.gains.map(([column, split, chosen, strength, figures]) => {
       const cells = figures.map((figure) => make("td", "number", figure));
       cells.at(-1).append(styled("meter", { width: `${60 * strength}px` }));
-      const name = make("td", "", chosen ? make("b", "", `✓ ${column}`) : column, " ", make("span", "note", split));
-      return make("tr", chosen ? "chosen" : "", name, ...cells);
+      const name = make("div", "", chosen ? make("b", "", `✓ ${column}`) : column, " ", make("span", "note", split));
+      name.title = `${column} ${split}`;
+      return make("tr", chosen ? "chosen" : "", make("td", "", name), ...cells);
     });
     const head = make("tr", "", make("th", "", "Column and its best split"), ...heads.map((h) => make("th", "number", h)));
     const measure = data.criterion === "gain_ratio" ? "entropy" : data.criterion.replace("_", " ");
     const place = node.gains.findIndex((row) => row[2]);
-    const notes = [`Impurity here (${measure}) is ${node.impurity}. Gain is the part that a split removes.`];
+    const notes = [`Impurity here (${measure}) is ${node.impurity}. Gain is how much of it a split removes.`];
+    if (node.penalised) notes.push("Columns with many possible splits pay a penalty, already taken off.");
     if (place < 0) notes.push("No split was kept.");
     if (place > 0 && node.gains[place][4].at(-1) !== node.gains[0][4].at(-1)) {
       notes.push("The top score need not win: C4.5 asks for at least average gain, and lookahead judges whole subtrees.");
@@ -154,7 +176,7 @@
     const facts = (node.facts ?? []).map(([colour, name, figure]) =>
       make("tr", "", make("td", "", swatch(colour), name), make("td", "number", figure)));
     panel.replaceChildren(
-      make("h3", "", `${node.leaves > 1 ? "Node" : "Leaf"} ${node.id}`, node.rows ? ` · ${node.rows}` : ""),
+      make("h3", "", `${node.leaves > 1 ? "Node" : "Leaf"} ${node.id}`, node.rows ? `: ${node.rows}` : ""),
       make("table", "facts", ...facts),
       make("h3", "", "Rule"),
       list("rule", conditions.size ? [...conditions.values()] : ["all rows"]),
@@ -204,23 +226,17 @@
     zoomBy(Math.exp(-event.deltaY / 400), event.clientX - frame.left, event.clientY - frame.top);
   }, { passive: false });
 
-  function show(nodes, least) {
-    open = new Set(nodes);
-    draw();
-    fit(least);
-  }
-
   const actions = {
     in: () => zoomBy(1.4),
     out: () => zoomBy(1 / 1.4),
     fit: () => fit(),
-    unfold: () => show(data.nodes, 0),
-    reset: () => show(data.nodes.filter((node) => node.open), READABLE),
+    unfold: () => { open = new Set(data.nodes); draw(); fit(); },
+    reset,
   };
   for (const button of viewer.querySelectorAll("button")) button.onclick = actions[button.dataset.action];
   const legend = data.legend.map(([colour, text]) => make("span", "", swatch(colour), text));
   viewer.querySelector(".legend").append(make("b", "", data.target), ...legend);
   viewer.querySelector(".hint").append(data.note);
-  actions.reset();
-  new ResizeObserver(() => fit(READABLE)).observe(canvas);
+  // Inside another page's frame the canvas may have no size at first.
+  new ResizeObserver(() => canvas.clientWidth && (open ? fit(READABLE) : reset())).observe(canvas);
 })();
