@@ -3,18 +3,21 @@
 usage: python -m runner.compare [SWEEP] [metric=NAME]
 
   SWEEP    a sweep's name or folder; the latest sweep if left out
-  metric   accuracy (default), balanced_accuracy, f1_macro, roc_auc or log_loss;
-           for regression rmse (default), mae or r2
+  metric   accuracy, balanced_accuracy, f1_macro, roc_auc or log_loss; for regression rmse, mae or r2;
+           the sweep's own if left out
 """
 
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from omegaconf import OmegaConf
+
 from runner.cli import collect_garbage_rarely, read_options, run_command, unknown
 from runner.compare import compare_sweep
 from runner.compare.metric import METRICS
-from runner.jobs import SWEEPS, jobs_in, sweep_folders
+from runner.jobs import CONFIGS, SWEEPS, jobs_in, sweep_folders
+from runner.tracking import log_sweep
 from trees import InputError
 
 
@@ -39,14 +42,13 @@ def main(argv: Sequence[str]) -> None:
     if metric and metric not in METRICS:
         raise unknown("metric", metric, METRICS)
     folder = find_sweep(options["sweep"])
-    tasks = {job.task for job in jobs_in(folder) if job.status == "FINISHED"}
-    if not tasks:
+    finished = [job for job in jobs_in(folder) if job.status == "FINISHED"]
+    if not finished:
         raise InputError(f"No job in {folder} has finished, so there is nothing to compare.")
-    if metric and METRICS[metric].task not in tasks:
+    if metric and METRICS[metric].task not in {job.task for job in finished}:
         raise InputError(f"{metric} is for {METRICS[metric].task}, and no job in {folder} is.")
 
-    from runner.tracking import log_sweep
-
+    metric = metric or OmegaConf.select(OmegaConf.load(finished[-1].folder / CONFIGS[0]), "metric")
     log_sweep(folder, compare_sweep(folder, metric))
 
 

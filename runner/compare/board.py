@@ -84,9 +84,14 @@ def _summary(repeats: Sequence[Job], keys: Sequence[str], metric: Metric) -> dic
         if pooled
         else mean(f"{metric.name}_std"),
         "n_leaves": mean("n_leaves"),
-        "fit_seconds": mean("fit_seconds"),
+        "fit_seconds": mean("fit_seconds") if np.isnan(score) else _typical_seconds(repeats),
         "job": first,
     }
+
+
+def _typical_seconds(repeats: Sequence[Job]) -> float:
+    """The median over folds, which the loading of code in a process's first fit does not move."""
+    return float(np.median(np.concatenate([job.folds["fit_seconds"] for job in repeats])))
 
 
 def _fold_scores(repeats: Sequence[Job], metric: Metric) -> FoldScores:

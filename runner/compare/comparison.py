@@ -39,7 +39,7 @@ def write_comparison(folder: Path, metric: str | None) -> list[Path]:
             keys, score = model_keys(of_task), metric_for(of_task[0].task, metric)
             found = [build_board(title, group, keys, score) for title, group in contests(of_task).items()]
             boards += found
-            for variants in grouped(found, lambda board: board.table["job"][0].source):
+            for variants in grouped(found, lambda board: board.table["job"][0].problem):
                 for board in variants:
                     singles.append(describe_board(board))
                     _save(folder, singles[-1], _board_plots(board, keys))

@@ -1,14 +1,15 @@
 """A leaderboard or ranking in words and cells, the same for the terminal and the page."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from runner.compare.board import Board
-from runner.compare.metric import Metric
+from runner.compare.jobs import rounded
+from runner.compare.metric import Metric, metric_for
 from runner.compare.ranking import Ranking
 from runner.compare.significance import LEVEL
 
@@ -22,6 +23,10 @@ class Section:
     caution: str  # why no conclusion can be drawn, or ""
     method: str
     plots: list[Path] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return [rounded(label) for label in self.table["configuration"]]
 
     @property
     def marks(self) -> list[str]:
@@ -45,10 +50,15 @@ def describe_board(board: Board) -> Section:
     )
     if not board.n_folds:
         caution = f"No job has a cross-validated {metric.title}, so nothing is ranked."
-        return Section(board.title, table, cells, [], caution, "")
+        usual = metric_for(metric.task, None)
+        trained = f"train_{usual.name}"
+        scores = pd.Series([job.metrics().get(trained) for job in table["job"]], dtype=float)
+        return Section(
+            board.title, table, {trained: _column(scores, _digits(usual, scores)), **cells}, [], caution, ""
+        )
 
-    def entry(row: Any) -> str:
-        return f"{row['configuration']} ({metric.title} {row['score']:{digits}}, {_leaves(row['n_leaves'])})"
+    def entry(row: pd.Series) -> str:
+        return _entry(row, f"{metric.title} {row['score']:{digits}}")
 
     findings = [f"Best: {entry(best)}.", *_smallest(table, entry)]
     if board.estimate:
@@ -58,8 +68,8 @@ def describe_board(board: Board) -> Section:
             f"{score} (95% interval {low} to {high})."
         )
         method += " The honest score corrects the winner's luck by resampling the out-of-fold predictions."
-    one_fold = board.n_folds == 1 and len(table) > 1
-    caution = "One fold cannot show that a difference is significant: use cv=kfold." if one_fold else ""
+    untested = table["score"].count() > 1 and not table["p_holm"].count()
+    caution = f"A test needs the {metric.title} of two folds or more: use cv=kfold." if untested else ""
     return Section(title, table, cells, findings, caution, method)
 
 
@@ -73,8 +83,8 @@ def describe_ranking(ranking: Ranking) -> Section:
         "p": _p_values(table["p_holm"]),
     }
 
-    def entry(row: Any) -> str:
-        return f"{row['configuration']} (mean rank {row['rank']:.2f}, {_leaves(row['n_leaves'])})"
+    def entry(row: pd.Series) -> str:
+        return _entry(row, f"mean rank {row['rank']:.2f}")
 
     findings = [f"Best mean rank: {entry(table.iloc[0])}."]
     friedman = f"Friedman's test (chi-squared {ranking.chi_squared:.2f}, p {_p_value(ranking.p_friedman)})"
@@ -91,9 +101,10 @@ def describe_ranking(ranking: Ranking) -> Section:
         findings.append(f"Not ranked, for lack of a score on some dataset: {'; '.join(ranking.left_out)}.")
     method = (
         "Ranks and scores are means over datasets, leaves geometric means. "
-        "W/T/L: datasets won, tied and lost against the best. "
-        "p: Wilcoxon's signed-rank test against the best, with Holm over all pairs."
+        "W/T/L: datasets won, tied and lost against the best."
     )
+    if ranking.conclusive:
+        method += " p: Wilcoxon's signed-rank test against the best, with Holm over all pairs."
     return Section(f"Across {n} {metric.task} datasets", table, cells, findings, caution, method)
 
 
@@ -101,7 +112,7 @@ def mean_score_title(metric: Metric) -> str:
     return f"{metric.title} / best" if metric.has_units else f"mean {metric.title}"
 
 
-def _smallest(table: pd.DataFrame, entry: Any) -> list[str]:
+def _smallest(table: pd.DataFrame, entry: Callable[[pd.Series], str]) -> list[str]:
     return [
         "The best is also the smallest tree that is not significantly worse."
         if row["best"]
@@ -126,8 +137,9 @@ def _size_and_time(table: pd.DataFrame) -> dict[str, list[str]]:
     }
 
 
-def _leaves(count: float) -> str:
-    return "1 leaf" if count == 1 else f"{count:,.1f}".removesuffix(".0") + " leaves"
+def _entry(row: pd.Series, standing: str) -> str:
+    leaves = f"{row['n_leaves']:,.1f}".removesuffix(".0")
+    return f"{rounded(row['configuration'])} ({standing}, {leaves} {'leaf' if leaves == '1' else 'leaves'})"
 
 
 def _column(values: pd.Series, spec: str) -> list[str]:

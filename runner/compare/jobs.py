@@ -1,5 +1,6 @@
 """Read the jobs in a sweep's folder, and sort them into sets that can be compared."""
 
+import re
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -17,14 +18,22 @@ class Job(runner.jobs.Job):
     def folds(self) -> pd.DataFrame:
         return pd.read_csv(self.folder / "folds.csv", encoding="utf-8-sig")
 
+    @property
+    def problem(self) -> str:
+        """What is predicted, from which table. Variants, such as with a column dropped, share it."""
+        return f"{self.source} {self.value('target')}"
+
     def value(self, key: str) -> str | None:
         """A parameter as it would be typed; None where the job has no such parameter."""
-        if key not in self.params:
-            return None
-        return "null" if self.params[key] is None else str(self.params[key])
+        return runner.jobs.text(self.params[key]) if key in self.params else None
 
     def label(self, keys: Iterable[str]) -> str:
         return " ".join(f"{key}={self.value(key)}" for key in keys if self.value(key) is not None)
+
+
+def rounded(label: str) -> str:
+    """A label for display, without the many digits of a number that a search drew."""
+    return re.sub(r"(?<==)\d+\.\d{8,}(e-\d+)?", lambda number: f"{float(number[0]):.4g}", label)
 
 
 def read_jobs(folder: Path) -> list[Job]:
@@ -65,12 +74,8 @@ def contests(jobs: Sequence[Job]) -> dict[str, list[Job]]:
     setting = [key for key in keys if key not in configuration and key != "seed"]
     found: dict[str, list[Job]] = {}
     for namesakes in grouped(jobs, lambda job: job.dataset):
-        groups = grouped(namesakes, lambda job: (job.digest, job.label(setting)))
-        firsts = [group[0] for group in groups]
-        telling = varying(firsts, setting)
-        if len({job.label(telling) for job in firsts}) < len(groups):
-            telling += varying(firsts, ["seed"])
-        for first, group in zip(firsts, groups, strict=True):
-            title = f"{first.dataset} {first.label(telling)}".strip()
-            found[f"{title} ({first.digest[:8]})" if title in found else title] = group
+        telling = varying(namesakes, setting)
+        for group in grouped(namesakes, lambda job: (job.source, job.label(setting))):
+            title = f"{group[0].dataset} {group[0].label(telling)}".strip()
+            found[f"{title} ({group[0].source})" if title in found else title] = group
     return found

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 import trees
-from runner.compare.jobs import Job, grouped, varying
+from runner.compare.jobs import Job, grouped, rounded, varying
 from runner.compare.metric import Metric
 from runner.compare.ranking import Ranking
 
@@ -27,11 +27,7 @@ def numeric_keys(jobs: Sequence[Job], keys: Sequence[str]) -> list[str]:
     found = []
     for key in keys:
         values = {job.value(key) for job in jobs} - {None, "null"}
-        if (
-            key != "seed"
-            and len(values) > 1
-            and pd.to_numeric(pd.Series(list(values)), "coerce").notna().all()
-        ):
+        if key != "seed" and len(values) > 1 and np.isfinite(pd.to_numeric(list(values), "coerce")).all():
             found.append(key)
     return found
 
@@ -130,7 +126,7 @@ def rank_plot(title: str, ranking: Ranking) -> Figure:
         span = [first - 0.25, last + 0.25]
         axes.plot([x, x], span, lw=3, color=INK, clip_on=False, transform=axes.get_yaxis_transform())
     axes.set_yticks(
-        range(k), [textwrap.shorten(name, 90, placeholder=" …") for name in table["configuration"]]
+        range(k), [textwrap.shorten(rounded(name), 90, placeholder=" …") for name in table["configuration"]]
     )
     axes.set(xlim=(0.8, k + 0.2), ylim=(k - 0.5, -0.5))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -144,14 +140,14 @@ def _axes(title: str, x: str, y: str, height: float = 3.6) -> tuple[Figure, Axes
     axes.margins(0.06, 0.08)
     axes.grid(color="#e8ebee")
     axes.set_axisbelow(True)
-    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10]))
     axes.ticklabel_format(axis="y", useOffset=False)
     return figure, axes
 
 
 def _scale_x(axes: Axes, values: np.ndarray) -> bool:
     """Use a log axis where the values span a wide range, and say whether they do."""
-    logarithmic = bool(values.min() > 0 and values.max() > 20 * values.min())
+    logarithmic = bool(values.min() > 0 and values.max() > 15 * values.min())
     if logarithmic:
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(
@@ -170,7 +166,7 @@ def _number(value: float) -> str:
 
 
 def _wrap(label: str) -> str:
-    return textwrap.fill(label, 38, max_lines=4, placeholder=" …")
+    return textwrap.fill(rounded(label), 38, max_lines=4, placeholder=" …")
 
 
 def _legend(axes: Axes) -> None:

@@ -51,11 +51,11 @@ def build_ranking(boards: Sequence[Board]) -> Ranking | None:
     rows = pd.concat([board.table.assign(title=board.title) for board in boards], ignore_index=True)
     scored = rows.dropna(subset="score")
     kept = scored[scored.groupby("configuration")["title"].transform("size") == scored["title"].nunique()]
-    kept = kept.assign(source=[job.source for job in kept["job"]])
-    if min(kept["source"].nunique(), kept["configuration"].nunique()) < 2:
+    kept = kept.assign(problem=[job.problem for job in kept["job"]])
+    if min(kept["problem"].nunique(), kept["configuration"].nunique()) < 2:
         return None
 
-    scores = kept.pivot_table("score", "source", "configuration", sort=False)
+    scores = kept.pivot_table("score", "problem", "configuration", sort=False)
     values = scores.to_numpy()
     relative = _relative(values) if metric.has_units else values
     rank_table = ranks(metric.sign * relative)

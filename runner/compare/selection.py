@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pyarrow import csv
 
 from runner.compare.jobs import Job
 from runner.compare.metric import Metric
@@ -74,19 +75,14 @@ def _block_sums(jobs: Sequence[Job], metric: Metric) -> NDArray:
 
 
 def _row_scores(job: Job, metric: Metric) -> tuple[NDArray, NDArray, NDArray]:
-    target = float if metric.task == "regression" else str
-    types = {"row": int, "fold": int, "group": str, "weight": float, "actual": target, "predicted": target}
-    rows = pd.read_csv(
-        job.folder / "predictions.csv",
-        usecols=types.__contains__,
-        dtype=types,
-        na_filter=False,
-        skip_blank_lines=False,
-        encoding="utf-8-sig",
-    )
-    if "group" in rows:
-        unit = pd.factorize(rows["group"], sort=True)[0]
-    else:  # neighbours in time are alike, so they stay together
-        unit = rows["fold" if job.cv == "time" else "row"].to_numpy()
-    score = ROW_SCORES[metric.name](rows["actual"], rows["predicted"]).to_numpy(float)
-    return unit, score, rows["weight"].to_numpy() if "weight" in rows else np.ones(len(rows))
+    target = "float64" if metric.task == "regression" else "string"
+    unit = "fold" if job.cv == "time" else "row"  # neighbours in time are alike, so they stay together
+    types = {unit: "int64", "group": "string", "weight": "float64", "actual": target, "predicted": target}
+    wanted = csv.ConvertOptions(column_types=types, include_columns=[*types], include_missing_columns=True)
+    quoted = csv.ParseOptions(newlines_in_values=True)
+    rows = csv.read_csv(
+        job.folder / "predictions.csv", parse_options=quoted, convert_options=wanted
+    ).to_pandas()
+    units = pd.factorize(rows["group"], sort=True)[0] if rows["group"].count() else rows[unit].to_numpy()
+    score = ROW_SCORES[metric.name](rows["actual"], rows["predicted"])
+    return units, score.to_numpy(float), rows["weight"].fillna(1).to_numpy()

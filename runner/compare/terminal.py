@@ -31,10 +31,10 @@ def _table(section: Section) -> Table:
     cells = {name: column for name, column in section.cells.items() if any(column)}
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("configuration", overflow="fold")
-    for name, column in cells.items():
-        table.add_column(name, justify="right", max_width=max(8, *map(len, column)))
+    for name in cells:
+        table.add_column(name, justify="right", no_wrap=True)
     table.add_column("")
-    rows = zip(section.table["configuration"], *cells.values(), section.marks, strict=True)
+    rows = zip(section.names, *cells.values(), section.marks, strict=True)
     shown = [row for i, row in enumerate(rows) if i < TOP or row[-1]]
     for row in shown:
         table.add_row(*row, style="green" if row[-1] else None)

@@ -67,7 +67,7 @@ def test_other_folds_get_their_own_board(sweep):
     assert (kfold.title, holdout.title) == ("d cv=kfold", "d cv=holdout")
     assert holdout.table["p_holm"].isna().all()
     assert not holdout.table["smallest_not_worse"].any()
-    assert "One fold" in describe_board(holdout).caution
+    assert "two folds or more" in describe_board(holdout).caution
 
 
 def test_without_cross_validation_nothing_is_ranked(sweep):
