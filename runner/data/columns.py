@@ -100,7 +100,7 @@ class Column:
         distinct = pc.unique(cells).drop_null()
         levels = distinct
         if is_text(levels):
-            if matches(levels, r"(0|-?[1-9]\d{0,17})(\.0+)?").false_count == 0:
+            if matches(levels, r"(0|-?[1-9]\d{0,14})(\.0+)?").false_count == 0:
                 levels = pc.replace_substring_regex(levels, r"\.0+$", "").cast(pa.int64())
             elif pc.string_is_ascii(levels).false_count:
                 levels = pa.array([unicodedata.normalize("NFC", level) for level in levels.to_pylist()])

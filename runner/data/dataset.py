@@ -44,12 +44,15 @@ def load_dataset(config: DatasetConfig, seed: int = 0, aside: Sequence[str] = ()
     name, source = describe_source(config)
     with open_source(config, seed, listed(config.target)) as cells:
         loader = Loader(config, cells, aside, source)
-    y, task = loader.target()
+    labels, task = loader.target()
+    plain = labels.categories.take(labels.codes) if task == "classification" else labels
+    y = pd.Series(plain, name=loader.reading.target)
     weight = loader.weight()
     steering = pd.DataFrame({key: loader.aside(column) for key, column in loader.set_aside.items()}, y.index)
-    X = loader.features()
+    features = loader.features()
     pa.default_memory_pool().release_unused()
-    digest = _digest([*X.items(), (y.name, y), (task, weight), *steering.items()])
+    digest = _digest([*features.items(), (y.name, labels), (task, weight), *steering.items()])
+    X = pd.DataFrame(features, copy=False)
     return Dataset(name, X, y, weight, task, steering, loader.rows, digest, source, loader.reading)
 
 
@@ -94,7 +97,7 @@ class Loader:
         self._leave_out("as asked", *dropped)
         self._leave_out("to form the folds", *self.set_aside.values())
 
-    def target(self) -> tuple[pd.Series, str]:
+    def target(self) -> tuple[Any, str]:
         reading = self.reading
         column = self._column(reading.target)
         values, reading.task = read_target(column, self.config.task, self.kinds.get(column.name))
@@ -107,8 +110,7 @@ class Loader:
         self._accept(column, values)
         if isinstance(values, pd.Categorical):
             reading.classes = len(values.categories)
-            values = values.categories.take(values.codes)
-        return pd.Series(values, name=column.name), reading.task
+        return values, reading.task
 
     def weight(self) -> np.ndarray | None:
         if self.reading.weight is None:
@@ -133,7 +135,7 @@ class Loader:
         self.reading.notes += column.notes
         return values
 
-    def features(self) -> pd.DataFrame:
+    def features(self) -> dict[str, Any]:
         reading, features = self.reading, {}
         names = [name for name in self.columns if name not in self.unused]
         for name in names:
@@ -157,7 +159,7 @@ class Loader:
         if not features:
             account = " ".join(reading.lines())
             raise InputError(f"No column is left to predict {reading.target} from. {account}")
-        return pd.DataFrame(features, copy=False)
+        return features
 
     def _column(self, name: str) -> Column:
         cells = self.columns[name]

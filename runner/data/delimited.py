@@ -21,7 +21,8 @@ from trees.errors import check_limit
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "full-width comma": "，"}
 SPACED = {"whitespace": " ", "aligned": "  "}  # any run of spaces; runs of two or more
-BLOCK = 1 << 23  # characters parsed at a time, more for a wide table
+BLOCK = 1 << 23  # characters parsed at a time
+BLOCK_PER_COLUMN = 1 << 13  # a wide table gets larger blocks, since each column of each has a fixed cost
 LONGEST_LINE = 1 << 25
 
 csv.field_size_limit(2**31 - 1)
@@ -78,7 +79,8 @@ def _find_separator(lines: list[str], known: Collection[str]) -> str:
             widths = [len(row) for row in rows if not re.search(r"\d {2,}[-\d]", row[0])]
         width, alike = Counter(reversed(widths)).most_common(1)[0] if widths else (1, 0)
         score = alike + sum(n > 1 for n in widths)
-        if width > 1 and score > best_score and (width >= best_width or separator not in SPACED.values()):
+        within_cells = separator in SPACED.values() and best not in SPACED.values() and width < best_width
+        if width > 1 and score > best_score and not within_cells:
             best, best_score, best_width = separator, score, width
     if lines and lines[0].strip().strip('"') in known and (best_width <= 2 or best in SPACED.values()):
         return (
@@ -102,7 +104,7 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
 
 
 def _batches(file: TextIO, text: str, line: int, cells: Cells) -> Iterator[pa.Table]:
-    size = min(max(BLOCK, 8192 * len(cells.names)), 16 * BLOCK)
+    size = min(max(BLOCK, BLOCK_PER_COLUMN * len(cells.names)), 16 * BLOCK)
     text += _block(file, size, text.count('"'))
     while True:
         table = _parse(text, line, cells)
@@ -147,7 +149,7 @@ def _parse(text: str, line: int, cells: Cells) -> pa.Table:
                     strings_can_be_null=True,
                     check_utf8=False,
                 ),
-            ).combine_chunks()
+            )
     rows = []
     for number, row in _rows(io.StringIO(text), separator):
         if len(row) != width:

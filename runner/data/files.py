@@ -10,6 +10,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -54,13 +55,20 @@ def open_cells(config: DatasetConfig, known: Collection[str] = ()) -> Iterator[C
                 raise InputError(f"dataset.names has {len(names)} names for {len(cells.names)} columns.")
             cells.names, cells.header = names, True
         cells.names = unique_names(cells.names)
-        cells.batches = _guarded(iter(cells.batches), config)
+        cells.batches = _ahead(iter(cells.batches), stack.enter_context(ThreadPoolExecutor(1)), config)
         yield cells
 
 
-def _guarded(batches: Iterator[pa.Table], config: DatasetConfig) -> Iterator[pa.Table]:
+def _ahead(
+    batches: Iterator[pa.Table], worker: ThreadPoolExecutor, config: DatasetConfig
+) -> Iterator[pa.Table]:
+    """Read the next batch while the caller works on this one."""
     with _explained(config):
-        yield from batches
+        batch = next(batches, None)
+        while batch is not None:
+            coming = worker.submit(next, batches, None)
+            yield batch
+            batch = coming.result()
 
 
 @contextmanager
@@ -136,7 +144,9 @@ def _excel(source: Source) -> Cells:
             if not (wanted.isdecimal() and int(wanted) < len(names)):
                 raise InputError(f"{source.path} has no sheet {wanted!r}. Its sheets: {', '.join(names)}.")
             wanted = names[int(wanted)]
-        sheets = [book.get_sheet_by_name(name) for name in ([wanted] if wanted else names)]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in ([wanted] if wanted else names)
+        ]
     except CalamineError as error:
         raise InputError(f"Cannot read {source.path} as a workbook: {error}. Set dataset.format.") from error
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
@@ -168,14 +178,19 @@ def _parquet(source: Source) -> Cells:
 
 
 def _json(source: Source) -> Cells:
-    file = source.text()
-    try:
-        lines = [line for line in file if line.strip()]
-        is_array = bool(lines) and lines[0].lstrip().startswith("[")
-        records = json.loads("".join(lines)) if is_array else [json.loads(line) for line in lines]
-    except (json.JSONDecodeError, RecursionError) as error:
-        where = getattr(error, "doc", "")[:80].strip()
-        raise InputError(f"{source.path} is not JSON Lines: {error}, in {where!r}.") from error
+    def parse(text: str, line: int) -> Any:
+        try:
+            return json.loads(text.rstrip())
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"Line {line + error.lineno} of {source.path} is not JSON: {error.msg}."
+            ) from error
+
+    text = source.text().read()
+    if re.match(r"\s*\[", text):
+        records = parse(text, 0)
+    else:
+        records = [parse(line, i) for i, line in enumerate(text.split("\n")) if line.strip()]
     if not records or not all(isinstance(record, dict) for record in records):
         raise InputError(f"{source.path} must hold one JSON object for each row.")
     check_size(len(records), len(set().union(*records)))

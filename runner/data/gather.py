@@ -7,47 +7,68 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runner.data.cells import Cells, as_text, check_size, is_text
+from runner.data.cells import NOT_A_NUMBER, Cells, as_text, check_size, is_text
 from runner.data.columns import tidy
 from runner.data.config import DatasetConfig
 from runner.data.phrases import count
 
+MARKERS = pa.array(NOT_A_NUMBER)
 TOTALS = {"total", "totals", "grand total", "sum", "合计", "总计", "合計", "總計"}
 
 
 def gather(cells: Cells, config: DatasetConfig, spelt: Collection[str]) -> dict[str, pa.ChunkedArray]:
-    """Every column. Measurements are parsed as they arrive, unless their spelling is needed (`spelt`)."""
+    """Every column, as text or in its source's type. The spelling of those in `spelt` is always kept."""
     check_size(cells.declared_rows, len(cells.names))
-    chunks: dict[str, list[pa.Array]] = {name: [] for name in cells.names}
-    measured: set[str] | None = None
+    plain = cells.decimal == "." and not config.decimal and config.missing is None
+    stores = {name: Store(plain and name not in spelt) for name in cells.names}
     rows = 0
     for batch in cells.batches:
         rows += len(batch)
-        check_size(rows, len(chunks))
-        columns = dict(zip(cells.names, batch.columns, strict=True))
-        if measured is None:
-            plain = cells.decimal == "." and not config.decimal and config.missing is None
-            measured = {n for n, c in columns.items() if plain and n not in spelt and _is_measured(c)}
-        for name, column in columns.items():
-            chunks[name] += [(_parsed(column) if name in measured else column).combine_chunks()]
-    return {name: _joined(parts) for name, parts in chunks.items()}
+        check_size(rows, len(stores))
+        for store, column in zip(stores.values(), batch.columns, strict=True):
+            store.add(column)
+    return {name: store.column() for name, store in stores.items()}
+
+
+class Store:
+    """One growing column. Measurements go straight into the buffer that the table will use."""
+
+    def __init__(self, may_parse: bool) -> None:
+        self.parsing = may_parse
+        self.numbers = bytearray()
+        self.chunks: list[pa.Array] = []
+
+    def add(self, column: pa.ChunkedArray) -> None:
+        self.parsing = self.parsing and (bool(self.numbers) or _is_measured(column))
+        if self.parsing and (numbers := _parsed(column)) is not None:
+            for chunk in numbers.chunks:
+                self.numbers += np.asarray(chunk).data
+        else:
+            self.parsing = False
+            self.chunks.append(column.combine_chunks())
+
+    def column(self) -> pa.ChunkedArray:
+        if not self.numbers:
+            return pa.chunked_array(self.chunks)
+        numbers = pa.array(np.frombuffer(self.numbers), from_pandas=bool(self.chunks))
+        return pa.chunked_array([as_text(numbers), *self.chunks] if self.chunks else [numbers])
 
 
 def _is_measured(column: pa.ChunkedArray) -> bool:
-    head = column[:100]
-    return is_text(head) and len(pc.unique(head.filter(pc.match_substring(as_text(head), ".")))) > 50
+    """Floats, or text with many different decimals, which cannot be a column of codes."""
+    if not is_text(column):
+        return column.type == pa.float64() and len(column) > 10_000
+    head = as_text(column[:100])
+    return len(pc.unique(head.filter(pc.match_substring(head, ".")))) > 50 and _parsed(head) is not None
 
 
-def _parsed(text: pa.ChunkedArray) -> pa.ChunkedArray:
+def _parsed(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     with suppress(pa.ArrowInvalid):
-        text[:20].cast(pa.float64())  # a cast that fails on every cell is slow
-        return text.cast(pa.float64())
-    return text
-
-
-def _joined(chunks: list[pa.Array]) -> pa.ChunkedArray:
-    mixed = len({chunk.type for chunk in chunks}) > 1
-    return pa.chunked_array([as_text(chunk) for chunk in chunks] if mixed else chunks)
+        return column.cast(pa.float64())
+    with suppress(pa.ArrowInvalid):
+        column = pc.utf8_trim_whitespace(column)
+        return pc.if_else(pc.is_in(pc.utf8_lower(column), MARKERS), None, column).cast(pa.float64())
+    return None
 
 
 def data_rows(columns: dict[str, pa.ChunkedArray], cells: Cells) -> np.ndarray:
@@ -67,7 +88,9 @@ def data_rows(columns: dict[str, pa.ChunkedArray], cells: Cells) -> np.ndarray:
     for row in np.flatnonzero(keep)[:0:-1][:10]:
         label, *rest = (column[row].as_py() for column in columns.values())
         is_total = str(label).strip(":： ").lower() in TOTALS
-        is_note = isinstance(label, str) and len(rest) > 1 and all(cell is None for cell in rest)
+        is_note = (
+            isinstance(label, str) and len(rest) > 1 and all(cell is None or cell != cell for cell in rest)
+        )
         if not (is_total or is_note) or pc.sum(pc.equal(first, label)).as_py() > 1:
             break
         keep[row] = False
