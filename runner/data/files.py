@@ -27,6 +27,10 @@ from runner.data.phrases import suggestion
 from trees import InputError
 
 BATCH_CELLS = 1_000_000
+ENCODINGS = [  # what spreadsheets save; each further one would make the others less sure
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252"),
+]
 FORMAT_OF = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
@@ -123,11 +127,16 @@ class Source:
     def _detected_encoding(self) -> str:
         import chardet
 
-        with self.open() as file:  # ASCII tells nothing, so show chardet the first block that has more
+        # ASCII tells nothing and drowns the rest, so chardet is shown only the other words, once each.
+        with self.open() as file:
             blocks = iter(lambda: file.read(1 << 20) + file.readline(1 << 20), b"")
             first = next(blocks, b"")
             data = next((block for block in chain([first], blocks) if not block.isascii()), first[:4096])
-        return chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+        if b"\0" not in data:  # UTF-16 cannot be cut into words bytewise
+            data = b"".join(word for word in dict.fromkeys(re.split(rb'[,;"\s]', data)) if not word.isascii())
+        return (
+            chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+        )
 
 
 def _text(source: Source) -> Cells:

@@ -161,6 +161,26 @@ def test_western_accent_far_down(read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "name", "levels"),
+    [
+        ("gbk", "标签", ["u", "v"]),
+        ("gbk", "sex", ["男", "女"]),
+        ("gbk", "y", ["是", "否"]),
+        ("big5", "類別", ["是", "否"]),
+        ("cp932", "y", ["はい", "いいえ"]),
+        ("cp1251", "y", ["да", "нет"]),
+        ("cp1252", "Größe", ["u", "v"]),
+        ("cp1252", "y", ["España", "Peru"]),
+        ("utf-8", "y", ["é", "😀"]),
+    ],
+)
+def test_a_few_words_among_much_ascii(read, encoding, name, levels):
+    text = f"n,work,{name}\n" + "".join(f"{i / 7},Private,{levels[i % 2]}\n" for i in range(300))
+    y = read(text.encode(encoding)).y
+    assert (y.name, y.tolist()) == (name, levels * 150)
+
+
 def test_overrides(read):
     text = "a~b~y\nignored~row~here\nx~n~y\nété~1.234~p\nhiver~-99~q\n".encode("cp850")
     data = read(
