@@ -10,7 +10,7 @@ import numpy as np
 from trees.encoding import encode
 from trees.errors import MAX_LEVELS
 from trees.export import wording
-from trees.export.outcomes import percent, rows, spoken
+from trees.export.outcomes import percent, rows, speaker
 from trees.export.rules import MAX_LISTED, conditions, premise
 from trees.records import KNOWN, MULTIWAY, SPREAD, Array, spans
 from trees.routing import ends, main_nodes
@@ -44,7 +44,7 @@ class _Teller:
     def __init__(self, tree: Tree, X: Any) -> None:
         self.tree, self.X = tree, X
         self.split, self.label, self.ending = cache(tree.split), cache(self._label), cache(self._ending)
-        self.listed = cache(self._listed)
+        self.listed, self.speak = cache(self._listed), speaker(tree)
 
     def tell(self, row: int, values: list[float], nodes: Array, shares: Array) -> str:
         if len(nodes) == 1:
@@ -146,7 +146,7 @@ class _Teller:
                 facts.append("lowest expected cost")
             elif np.count_nonzero(estimate >= estimate.max() - VOTE_TOLERANCE) > 1:
                 facts.append("a tie, which goes to the first class")
-        said = f"-> {wording.plain(tree.target)} = {spoken(tree, decided)[0]}"
+        said = f"-> {wording.plain(tree.target)} = {self.speak(decided[0])}"
         return f"{said} ({', '.join(facts)})" if facts else said
 
 

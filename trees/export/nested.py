@@ -7,7 +7,7 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -80,59 +80,57 @@ def _scalar(value: Any, what: str) -> Level:
     return value
 
 
-class _Column(NamedTuple):
-    position: int
-    kinds: set[str]
-    levels: dict[Level, int]
-
-
 class _Reader:
-    """Collects a nested dict's nodes, breadth-first."""
+    """Collects a nested dict's tests."""
 
     def __init__(self) -> None:
-        self.columns: dict[str, _Column] = {}
+        self.columns: dict[str, int] = {}
+        self.kinds: dict[int, Any] = {}
         self.tests: list[tuple] = []
-        self.levels: list[tuple[int, int]] = []
+        self.levels: list[tuple[int, Level, int]] = []  # column, level, branch
 
     def split(self, subtree: Mapping) -> tuple[list[Any], int]:
         """Note a node's test. Return its subtrees and its way for missing values."""
         name, branches = next(iter(subtree.items())) if len(subtree) == 1 else (None, None)
         if not isinstance(branches, Mapping) or not branches.keys() - {wording.IS_MISSING}:
-            keys = wording.level_set(list(subtree), short=True)
+            found = wording.level_set(list(subtree), short=True)
             raise InputError(
-                f'A subtree must be {{"feature": {{value: subtree or label}}}}; one has the keys {keys}.'
+                f'A subtree must be {{"feature": {{value: subtree or label}}}}; one has the keys {found}.'
             )
-        column = self.columns.setdefault(str(name), _Column(len(self.columns), set(), {}))
+        column = self.columns.setdefault(str(name), len(self.columns))
         keys = [_scalar(key, "level") for key in branches if key != wording.IS_MISSING]
-        kind, threshold, start = KNOWN, 0.0, len(self.levels)
+        kind, holds, threshold, start = KNOWN, None, 0.0, len(self.levels)
         if bounds := _bounds(keys):
             kind, (holds, threshold, keys) = THRESHOLD, bounds
-            column.kinds.add(holds)
         elif keys != [wording.IS_KNOWN]:
             groups = [[_scalar(level, "level") for level in _listed(key) or [key]] for key in keys]
-            pairs = [
-                (column.levels.setdefault(x, len(column.levels)), b)
-                for b, xs in enumerate(groups)
-                for x in xs
-            ]
-            if len(dict(pairs)) < len(pairs):
+            branch = {level: number for number, group in enumerate(groups) for level in group}
+            if len(branch) < sum(map(len, groups)):
                 raise InputError(f"A split on {name!r} lists a level twice.")
-            kind = SUBSET if len(groups) == 2 < len(pairs) else MULTIWAY
-            self.levels += sorted(pairs)
-            column.kinds.add("category")
-        if len(column.kinds) > 1:
-            raise InputError(f"{name!r} is split both as a {' and as a '.join(sorted(column.kinds))}.")
-        self.tests.append((column.position, kind, start, len(self.levels), threshold, 0, 0, 0, 0))
+            kind, holds = SUBSET if len(groups) == 2 < len(branch) else MULTIWAY, "category"
+            self.levels += [(column, level, branch[level]) for level in sorted(branch, key=_level_order)]
+        if holds and self.kinds.setdefault(column, holds) != holds:
+            raise InputError(f"{name!r} is split both as a {self.kinds[column]} and as a {holds}.")
+        self.tests.append((column, kind, start, len(self.levels), threshold, 0, 0, 0, 0))
         if wording.IS_MISSING in branches:
             return [branches[key] for key in [*keys, wording.IS_MISSING]], len(keys)
         return [branches[key] for key in keys], STOP
 
-    def schema(self) -> Schema:
-        features = [
-            Feature(name, next(iter(column.kinds), "category"), tuple(column.levels))  # type: ignore[arg-type]
-            for name, column in self.columns.items()
-        ]
-        return Schema(tuple(features), named=True)
+    def finish(self) -> tuple[Schema, Array, Array]:
+        """The schema, the TEST records and their LEVEL records."""
+        found: list[set[Level]] = [set() for _ in self.columns]
+        for column, level, _ in self.levels:
+            found[column].add(level)
+        features = tuple(
+            Feature(name, self.kinds.get(j, "category"), tuple(sorted(found[j], key=_level_order)))
+            for name, j in self.columns.items()
+        )
+        levels = [(features[column].position[level], branch) for column, level, branch in self.levels]
+        return Schema(features, named=True), np.array(self.tests, TEST), np.array(levels, LEVEL)
+
+
+def _level_order(level: Level) -> tuple[bool, Level]:
+    return isinstance(level, str), level
 
 
 def from_dict(mapping: Any, target: str = "y") -> Any:
@@ -156,20 +154,10 @@ def from_dict(mapping: Any, target: str = "y") -> Any:
         nodes.append((len(queue), len(below), test - 1, test, 0, 0, missing, STOP, 0, 0, 0))
         queue += [(child, depth + 1) for child in below]
         check_limit(len(queue), MAX_NODES, "nodes")
-    records, tests = np.array(nodes, NODE), np.array(reader.tests, TEST)
+    records, (schema, tests, levels) = np.array(nodes, NODE), reader.finish()
     classes, value = _count(records, labels)
     criterion = "squared_error" if classes is None else "entropy"
-    tree = Tree(
-        reader.schema(),
-        target,
-        classes,
-        criterion,
-        records,
-        tests,
-        tests[:0],
-        np.array(reader.levels, LEVEL),
-        value,
-    )
+    tree = Tree(schema, target, classes, criterion, records, tests, tests[:0], levels, value)
     model = trees.CARTRegressor() if classes is None else trees.ID3Classifier()
     return model.adopt(tree)
 

@@ -1,5 +1,8 @@
 """What nodes predict, and on what evidence, in words. Written for many nodes at once."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from trees.export import wording
@@ -9,20 +12,18 @@ from trees.tree import Tree
 MAX_DIGITS = 15
 
 
-def spoken(tree: Tree, decided: Array) -> list[str]:
-    """Words for results of `tree.decide`."""
+def speaker(tree: Tree) -> Callable[[Any], str]:
+    """A function that words a result of `tree.decide`."""
     if tree.classes is not None:
-        labels = [wording.plain(label) for label in tree.classes]
-        return [labels[index] for index in decided.tolist()]
+        return [wording.plain(label) for label in tree.classes].__getitem__
     # Six digits, and more where predictions differ only far behind a common offset.
     largest, extent = np.abs(tree.prediction).max(), np.ptp(tree.prediction / 2)
-    extra = int(np.log10(largest / extent)) if extent else 0
-    digits = min(MAX_DIGITS, max(6, extra + 4))
-    return [wording.rounded(value, digits) for value in decided.tolist()]
+    digits = min(MAX_DIGITS, max(6, int(np.log10(largest / extent)) + 4)) if extent else 6
+    return lambda value: wording.rounded(value, digits)
 
 
 def outcomes(tree: Tree, nodes: Array | slice) -> list[str]:
-    return spoken(tree, tree.prediction[nodes])
+    return list(map(speaker(tree), tree.prediction[nodes].tolist()))
 
 
 def confidence(tree: Tree, nodes: Array | slice) -> list[str]:

@@ -64,11 +64,13 @@ def conditions(
         if count[node] > marked[node]:
             split = tree.split(node)
             column, so_far = split.test.column, asked.get(split.test.column, anything)
-            for child in reversed(split.children):
+            below = []
+            for child in split.children:
                 if count[child]:
                     condition = so_far.narrowed(split, child - split.children.start)
                     said = condition.words(split.test.feature, short, write_set)
-                    pending.append((child, {**asked, column: condition}, {**words, column: said}))
+                    below.append((child, {**asked, column: condition}, {**words, column: said}))
+            pending += reversed(below)
 
 
 def _quality(tree: Tree, leaves: Array) -> list[str]:

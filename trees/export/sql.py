@@ -13,6 +13,7 @@ import numpy as np
 from trees.export import sql_terms as terms
 from trees.export.outcomes import ends_at
 from trees.records import SPREAD, STOP
+from trees.split import Split
 from trees.tree import VOTE_TOLERANCE, Tree
 
 MAX_NESTING = 8
@@ -34,7 +35,7 @@ class _Cases:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self.n_leaves, self.is_leaf = tree.n_leaves.tolist(), tree.is_leaf.tolist()
+        self.sizes = (tree.n_leaves * ~tree.is_leaf).tolist()  # the leaves below each node
         self.can_end = set(ends_at(tree).tolist())
         self.prediction = tree.prediction.tolist()
         self.labels = None if tree.classes is None else list(map(terms.literal, tree.classes.tolist()))
@@ -47,17 +48,7 @@ class _Cases:
         """The inside of a CASE for an inner node, for the rows that meet `guard`."""
         indent = "  " * nesting
         while True:
-            split = self.tree.split(node)
-            # Each way out of the node leads to an inner node or to an answer.
-            ways: dict[int, int | str] = {
-                branch: self.answer(child) if self.is_leaf[child] else child
-                for branch, child in enumerate(split.children)
-            }
-            if split.missing == SPREAD:
-                ways[SPREAD] = "NULL"
-            if node in self.can_end:
-                ways[STOP] = self.answer(node)
-            last = ways.pop(max(reversed(ways), key=lambda way: self._size(ways[way])))
+            split, ways, last = self._ways(node)
             for way, target in ways.items():
                 condition = guard + terms.takes(split, way)
                 if isinstance(target, str):
@@ -77,8 +68,25 @@ class _Cases:
                 return
             node = last
 
-    def _size(self, target: int | str) -> int:
-        return 0 if isinstance(target, str) else self.n_leaves[target]
+    def _ways(self, node: int) -> tuple[Split, dict[int, int | str], int | str]:
+        """A split, and the inner node or answer behind each way out of it. The largest is set apart."""
+        split = self.tree.split(node)
+        ways: dict[int, int | str] = {
+            branch: child if self.sizes[child] else self.answer(child)
+            for branch, child in enumerate(split.children)
+        }
+        if split.missing == SPREAD:
+            ways[SPREAD] = "NULL"
+        if node in self.can_end:
+            ways[STOP] = self.answer(node)
+        sizes = self.sizes[split.children.start : split.children.stop]
+        last = sizes.index(max(sizes))
+        if not sizes[last]:
+            # Among leaves, it reads best to state every test and leave the undecided rows to ELSE.
+            if split.test.groups and not split.surrogates and split.missing == split.unseen:
+                ways[STOP], split = ways[split.missing], Split(split.test, (), split.children, STOP, STOP)
+            last = STOP if STOP in ways else split.missing
+        return split, ways, ways.pop(last)
 
 
 def _weighted_vote(tree: Tree, labels: list[str]) -> str:

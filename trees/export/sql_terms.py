@@ -42,9 +42,10 @@ def real(x: float) -> str:
     if 0 < abs(x) < 1e-250:
         return f"({real(x * 2.0**400)} * {real(2.0**-400)})"
     text = repr(x)
-    if float(abs(Decimal(text) - Decimal(x))) > 0.49 * math.ulp(x):
-        return f"{x:.17e}"
-    return text + "e0" if len(text) > 15 and "e" not in text else text
+    if len(text) > 15 or float(abs(Decimal(text) - Decimal(x))) > 0.49 * math.ulp(x):
+        text = f"{x:#.18g}".removesuffix(".")
+        return text if "e" in text else text + "e0"
+    return text
 
 
 def _timestamp(test: Test) -> str:

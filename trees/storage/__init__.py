@@ -12,6 +12,11 @@ from trees.storage.estimator import read_estimator, write_estimator
 
 FORMAT = "gaintree"
 VERSION = 1
+_MODEL_KEY = b',\n"model":'
+
+
+def _digest(text: bytes) -> str:
+    return hashlib.sha256(text).hexdigest()
 
 
 def _compact(content: Any) -> bytes:
@@ -25,12 +30,12 @@ def save(model: Any, path: str | os.PathLike) -> None:
         body = _compact(content)
     except (TypeError, ValueError) as error:
         raise InputError(f"The model holds something that JSON cannot: {error}") from error
-    head = _compact({"format": FORMAT, "version": VERSION, "sha256": hashlib.sha256(body).hexdigest()})
+    head = _compact({"format": FORMAT, "version": VERSION, "sha256": _digest(body)})
     path = Path(path)
     partial = path.with_name(f".{uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:
-            file.writelines([head[:-1], b',\n"model":', body, b"}\n"])
+            file.writelines([head[:-1], _MODEL_KEY, body, b"}\n"])
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -42,8 +47,9 @@ def save(model: Any, path: str | os.PathLike) -> None:
 
 def load(path: str | os.PathLike) -> Any:
     """The estimator in a model.json. Nothing in the file is run, and all of it is checked."""
+    data = Path(path).read_bytes()
     try:
-        document = json.loads(Path(path).read_bytes())
+        document = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is cut short or is not JSON: {error}") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -54,7 +60,9 @@ def load(path: str | os.PathLike) -> Any:
             f"{VERSION}. A newer file needs a newer gaintree."
         )
     try:
-        if hashlib.sha256(_compact(document["model"])).hexdigest() != document["sha256"]:
+        # A file as it was saved holds the compact text already; a reformatted one needs it made again.
+        stated, as_saved = document["sha256"], data.partition(_MODEL_KEY)[2][:-2]
+        if stated != _digest(as_saved) and stated != _digest(_compact(document["model"])):
             raise InputError("it has changed since it was saved (the checksum differs)")
         return read_estimator(document["model"])
     except KeyError as error:

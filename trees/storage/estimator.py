@@ -39,6 +39,7 @@ def read_estimator(content: dict[str, Any]) -> Any:
     tree = read_tree(content["tree"])
     require(name.endswith("Regressor") == (tree.classes is None), f"its tree does not suit a {name}")
     model = getattr(trees, name)(**{key: _read_param(value) for key, value in content["params"].items()})
+    model.check_params()
     if path is not None:
         path = {key: np.array(column, float if None in column else None) for key, column in path.items()}
         shapes = {column.shape if column.dtype.kind in "bif" else () for column in path.values()}

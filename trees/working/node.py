@@ -34,7 +34,10 @@ def working(model: "TreeModel", X: Any, y: Any, node: int = 0, sample_weight: An
     if not np.array_equal(training.classes, tree.classes):  # type: ignore[arg-type]
         raise InputError("y does not have the model's classes. Pass the data that the model was fitted on.")
     # Cutting a node and all later ones leaves the earlier ones their numbers.
-    row, end, share = ends(tree.collapse(np.arange(node, len(tree))), X)
+    above = tree.collapse(np.arange(node, len(tree)))
+    if tree.costs is not None:  # during growth, costs weigh the classes, and so the shares of a divided row
+        above.nodes["weight"] = above.value @ (training.growth_class_weight / training.class_weight)
+    row, end, share = ends(above, X)
     place = X.positions()[row] if isinstance(X, Table) else row
     here = (end == node) & np.isin(place, training.rows)
     if not here.any():

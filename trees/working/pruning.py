@@ -28,12 +28,12 @@ def pruning_working(model: "TreeModel", max_steps: int = 50, max_nodes: int = 30
     # R(subtree) is kept as R(t) less this rise, which a cut takes from all the node's ancestors.
     rise, leaves = risk - tree.leaf_sum(risk), tree.n_leaves.copy()
 
+    which = "fitted tree" if tree is model.tree_ else "tree before pruning"
     lines = [
         "alpha(t) = (R(t) - R(subtree)) / (leaves - 1)",
         f"R is {_meaning(tree, cost)}, over all {rounded(total, 7)} rows.",
         "The least alpha is cut first; on a tie, the larger subtree.",
-        f"Node numbers are those of the {'fitted tree' if tree is model.tree_ else 'tree before pruning'}, "
-        f"which has {_leaves(leaves[0])}.",
+        f"Node numbers are those of the {which}, which has {_leaves(leaves[0])}.",
     ]
     if ccp and model.grown_tree_ is None:
         lines.append("A saved model keeps only the pruned tree, so the steps start from that.")
@@ -51,9 +51,8 @@ def pruning_working(model: "TreeModel", max_steps: int = 50, max_nodes: int = 30
             lines.append(f"  and {len(inner) - len(shown):,} more, none with a lower alpha")
         tied = np.count_nonzero(alpha <= links.alpha[step] * (1 + TIE))
         why = f" ({tied:,} nodes tie, and none has a larger subtree)" if tied > 1 else ""
-        lines.append(
-            f"  Cut node {cut} at alpha {figure(links.alpha[step])}{why}: {_leaves(links.n_leaves[step])} left."
-        )
+        left = _leaves(links.n_leaves[step])
+        lines.append(f"  Cut node {cut} at alpha {figure(links.alpha[step])}{why}: {left} left.")
         node, gone, lost = cut, leaves[cut] - 1, rise[cut]
         while (node := tree.parent[node]) >= 0:
             rise[node] -= lost
