@@ -95,8 +95,9 @@ def residual_section(y: ArrayLike, predicted: ArrayLike, weight: Array) -> dict[
 
     low, high = np.quantile(residual, [0.005, 0.995], method="nearest")
     across = Axis.linear("Residual", [low, 0, high])
-    counts, edges = np.histogram(residual.clip(low, high), BINS, (across.low, across.high), weights=weight)
+    bins = min(int(len(actual) ** 0.5) | 1, BINS)
+    counts, edges = np.histogram(residual.clip(low, high), bins, (across.low, across.high), weights=weight)
     histogram = Chart(across, Axis.linear("Share of rows", [0, counts.max() / counts.sum()]))
-    histogram.bars((edges[1:] + edges[:-1]) / 2, 0, counts / counts.sum(), blue, (RIGHT - LEFT) / BINS - 1)
+    histogram.bars((edges[1:] + edges[:-1]) / 2, 0, counts / counts.sum(), blue, (RIGHT - LEFT) / bins - 1)
     histogram.guide(0, [0, histogram.y.high])
     return {"fit": fit.svg(), "errors": errors.svg(), "histogram": histogram.svg(), "drawn": len(drawn)}

@@ -79,6 +79,7 @@ def _gain_table(tree: Tree, node: int, limit: int) -> dict[str, Any]:
     if tree.criterion == "gain_ratio":
         score = np.divide(gain, found["split_info"], out=np.zeros(len(gain)), where=found["split_info"] > 0)
     order = np.lexsort((~chosen, -score))
+    strength = (score.clip(0) / (score.max(initial=0) or 1)).round(2).tolist()
     rows = []
     for i in order[(np.arange(len(order)) < limit) | chosen[order]].tolist():
         test = Test.read(found[i], tree.levels, tree.schema.features)
@@ -88,8 +89,8 @@ def _gain_table(tree: Tree, node: int, limit: int) -> dict[str, Any]:
                 clip(wording.plain(test.feature.name)),
                 clip(wording.describe(test, short=True), 240),
                 bool(chosen[i]),
-                round(max(score[i], 0) / score[order[0]], 2) if score[order[0]] > 0 else 0,
-                [wording.rounded(figure, 4) for figure in figures],
+                strength[i],
+                [wording.rounded(float(figure), 4) for figure in figures],
             )
         )
     return {

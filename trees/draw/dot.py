@@ -34,6 +34,8 @@ def to_dot(tree: Tree, max_leaves: int | None = None, node: int = 0) -> str:
 
 def _listed(words: str) -> list[str]:
     """A long list of levels on several lines, broken only between levels."""
+    if len(words) <= LINE:
+        return [words]
     lines = [""]
     for item in words.split(", "):
         if lines[-1] and len(lines[-1]) + len(item) > LINE:
@@ -44,5 +46,6 @@ def _listed(words: str) -> list[str]:
 
 def _quoted(*lines: str) -> str:
     """Graphviz reads backslash sequences and HTML entities even inside quotes."""
-    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})
-    return '"' + "\\n".join(printable(line).translate(escapes) for line in lines if line) + '"'
+    text = "\n".join([printable(line) for line in lines if line])
+    text = text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;").replace("\n", "\\n")
+    return f'"{text}"'

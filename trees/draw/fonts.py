@@ -70,7 +70,6 @@ def font_face(text: str) -> str:
 
 def plot_style() -> dict[Any, Any]:
     """Settings for `matplotlib.rc_context`: the bundled font, the palette, and names left as text."""
-    from matplotlib import cycler
     from matplotlib.font_manager import fontManager
 
     if FAMILY not in fontManager.get_font_names():
@@ -79,7 +78,7 @@ def plot_style() -> dict[Any, Any]:
         "font.family": [FAMILY, "DejaVu Sans"],
         "text.parse_math": False,
         "svg.fonttype": "path",
-        "axes.prop_cycle": cycler(color=PALETTE),
+        "axes.prop_cycle": f"cycler(color={list(PALETTE)})",
         "axes.spines.top": False,
         "axes.spines.right": False,
     }

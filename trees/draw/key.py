@@ -37,6 +37,7 @@ class ClassKey:
         predicted = np.bincount(tree.prediction[ends], tree.nodes["weight"][ends], len(self.names))
         coloured = np.sort(np.lexsort((-tree.value[0], -predicted))[: len(PALETTE)])
         self.colours = dict(zip(coloured.tolist(), PALETTE, strict=False))
+        self.ends = set(ends)
         self.others = len(self.names) - len(self.colours)
         self.note = "Bars show each node's classes" + (", largest first" if self.others else "")
         weighted = not np.allclose(tree.nodes["size"][ends], tree.nodes["weight"][ends], atol=0)
@@ -46,6 +47,8 @@ class ClassKey:
         return (self.tree.value[node] / self.tree.value[node].sum()).tolist()
 
     def colour(self, node: int) -> str:
+        if node not in self.ends and max(self.shares(node)) < 0.25:
+            return GREY  # the branch into so mixed a split speaks for no class
         return self.colours.get(self.tree.prediction[node], GREY)
 
     def answer(self, node: int) -> str:
@@ -104,7 +107,7 @@ class NumberKey:
         return math.sqrt(impurity) if self.centre == "mean" else impurity
 
     def colour(self, node: int) -> str:
-        return blend(RAMP, self.position(self.tree.prediction[node]))
+        return blend(RAMP, round(self.position(self.tree.prediction[node]), 2))
 
     def answer(self, node: int) -> str:
         return wording.rounded(self.tree.prediction[node], self.digits)

@@ -1,7 +1,7 @@
 """Text in pictures: wrapped to a width, then written as SVG text or as glyph outlines."""
 
 import re
-from bisect import bisect
+from functools import cache
 from html import escape
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from trees.draw import fonts
 from trees.draw.palette import INK
 
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # XML refuses most of these
-LONGEST_LINE = 300  # characters; more than any box holds, so longer text need not be measured
 
 
 def printable(text: str) -> str:
@@ -25,27 +24,37 @@ def width(text: str, size: float) -> float:
 
 
 def wrap(text: str, size: float, limit: float, max_lines: int) -> list[str]:
-    """Break text into lines no wider than `limit`. What does not fit ends in an ellipsis."""
-    rest, lines = printable(text), []
-    while rest and len(lines) < max_lines:
-        stop = _fitting(rest, size, limit)
+    """Break text into lines about `limit` wide at most.
+
+    Text that is too long loses part of its last line but keeps its end, where names often differ.
+    """
+    rest, room = printable(text), limit * fonts.EM / size
+    lines: list[str] = []
+    while rest:
+        stop = _fitting(rest, room)
         if stop == len(rest):
-            lines.append(rest)
-        elif len(lines) + 1 == max_lines:
-            lines.append(rest[: _fitting(rest, size, limit, "…")] + "…")
-        else:
-            stop = _break(rest, stop)
-            lines.append(rest[:stop].rstrip())
+            return [*lines, rest]
+        if len(lines) + 1 == max_lines:
+            half = (room - _advance("…")) / 2
+            return [*lines, f"{rest[: _fitting(rest, half)]}…{rest[-_fitting(rest[::-1], half) :]}"]
+        stop = _break(rest, stop)
+        lines.append(rest[:stop].rstrip())
         rest = rest[stop:].lstrip()
     return lines
 
 
-def _fitting(text: str, size: float, limit: float, ending: str = "") -> int:
-    """How many of the first characters fit, before `ending`."""
-    most = min(len(text), LONGEST_LINE)
-    if width(text[:most] + ending, size) <= limit:
-        return most
-    return max(bisect(range(1, most), limit, key=lambda count: width(text[:count] + ending, size)), 1)
+@cache
+def _advance(character: str) -> int:
+    return fonts.shape(character)[1]
+
+
+def _fitting(text: str, room: float) -> int:
+    """How many of the first characters fit in so many font units, kerning aside; at least one."""
+    for count, character in enumerate(text):
+        room -= _advance(character)
+        if room < 0:
+            return max(count, 1)
+    return len(text)
 
 
 def _break(text: str, stop: int) -> int:

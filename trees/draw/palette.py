@@ -1,6 +1,8 @@
 """The colours of every picture, chosen to stay apart under colour blindness."""
 
-# Okabe and Ito's seven and three of Paul Tol's muted set. Yellow, faint on white, comes last.
+from functools import lru_cache
+
+# Okabe and Ito's seven, and an indigo, a wine and a brown. Yellow, faint on white, comes last.
 PALETTE = (
     "#0072b2",
     "#e69f00",
@@ -10,18 +12,19 @@ PALETTE = (
     "#d55e00",
     "#332288",
     "#882255",
-    "#999933",
+    "#661100",
     "#f0e442",
 )
 # Light to dark, so that it also reads in grey print.
 RAMP = ("#f2d45c", "#86c98a", "#2fa3ab", "#2468a8", "#2a2a72")
 INK = "#1c2430"
 MUTED = "#566070"
-GREY = "#858e9b"
-FAINT = "#d0d5dc"
+GREY = "#a8abb0"
+FAINT = "#d8dce1"
 WHITE = "#ffffff"
 
 
+@lru_cache(maxsize=1024)
 def blend(colours: tuple[str, ...], position: float) -> str:
     """The colour at `position`, from 0 to 1, along evenly spaced stops."""
     stop = min(int(position * (len(colours) - 1)), len(colours) - 2)

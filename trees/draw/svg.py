@@ -14,6 +14,7 @@ from trees.errors import InputError, check_limit
 from trees.export import wording
 from trees.tree import Tree
 
+FALLBACK = f"Arial, Liberation Sans, DejaVu Sans, {fonts.FAMILY}, sans-serif"  # for text left as text
 MARGIN = 14
 MIN_WIDTH = 440
 BRANCH = 36  # the height of a branch's curve
@@ -73,7 +74,7 @@ def _draw(scene: Scene, searchable: bool = True) -> tuple[str, int, int, bool]:
     svg = (
         '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
         f'width="{size[0]}" height="{size[1]}" viewBox="{-MARGIN} {-MARGIN} {size[0]} {size[1]}" '
-        f'font-family="{fonts.FAMILY}, sans-serif" text-anchor="middle" stroke-linejoin="round">\n'
+        f'font-family="{FALLBACK}" text-anchor="middle" stroke-linejoin="round">\n'
         f"<defs>{glyphs}</defs>\n{rect(-MARGIN, -MARGIN, *size, WHITE)}\n" + "\n".join(parts) + "\n</svg>\n"
     )
     lines += [line for card in cards.values() for line in card.lines]
@@ -132,8 +133,11 @@ def _legend(scene: Scene, limit: float, y: float) -> tuple[str, list[Line]]:
         lines.append(Line(text, x + 17 + length / 2, y, LABEL))
         x += 17 + length
     note = scene.note()
+    if scene.top:
+        rule = clip(" and ".join(wording.rule(scene.tree, scene.top, short=True)), 300)
+        note = f"The top box is node {scene.top}, where {rule}. {note}"
     if any(map(scene.fold, scene.shown)):
-        note += f" Stacked boxes fold the rest of the tree's {scene.tree.n_leaves[scene.top]:,} leaves."
+        note += f" Stacked boxes fold the rest of the {scene.tree.n_leaves[scene.top]:,} leaves."
     for i, text in enumerate(wrap(note.strip(), CAPTION, limit, 9)):
         lines.append(Line(text, width(text, CAPTION) / 2, y + 20 + 15 * i, CAPTION, MUTED))
     return "".join(shapes), lines

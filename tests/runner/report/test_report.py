@@ -1,7 +1,10 @@
 """report.html: its figures against scikit-learn's, its bounds, and a reader's way through it."""
 
 import re
+import subprocess
+import sys
 from html import escape
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -106,6 +109,11 @@ def test_a_reader_clicks_through_the_report_in_a_sandboxed_frame(page, tmp_path)
     assert frame.locator("#splits td").nth(3).inner_text() == f"{alike} of 4"
     assert "178 rows" in frame.locator("#data").inner_text()
     assert not problems
+
+
+def test_pictures_and_the_report_leave_matplotlib_unloaded():
+    code = "import sys, trees.draw.page, runner.report; sys.exit('matplotlib' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=Path(trees.__file__).parents[1])
 
 
 def test_users_text_is_escaped_in_every_section(tmp_path):

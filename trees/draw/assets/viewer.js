@@ -60,14 +60,14 @@
     return shown;
   }
 
-  function branches(node, followed) {
+  function branches(node) {
     const children = shownChildren(node), middle = node.floor + TURN / 2;
     const total = children.reduce((sum, child) => sum + child.thickness, 0), squeeze = Math.min(1, 60 / total);
     let edge = node.x - (squeeze * total) / 2;
     return children.map((child) => {
       const start = edge + (squeeze * child.thickness) / 2;
       edge += squeeze * child.thickness;
-      return `<path class="branch ${followed.has(child) ? "followed" : ""}" stroke="${child.colour}"
+      return `<path class="branch" data-to="${child.id}" stroke="${child.colour}"
         stroke-width="${child.thickness}" d="M${start} ${node.y + node.height}V${node.floor}
         C${start} ${middle} ${child.x} ${middle} ${child.x} ${node.floor + TURN}V${child.y - child.rise}"/>`;
     }).join("");
@@ -75,7 +75,7 @@
 
   function box(node) {
     const common = `data-node="${node.id}" tabindex="0" role="button"`;
-    const card = `<g class="node ${node === selected ? "selected" : ""}" ${common}
+    const card = `<g class="node" ${common}
       transform="translate(${node.x} ${node.y})">${node.svg}</g>`;
     if (!node.children.length) return card;
     const text = open.has(node) ? "−" : `+ ${node.leaves.toLocaleString("en")} leaves`, width = 12 + 5.6 * text.length;
@@ -85,9 +85,19 @@
   }
 
   function draw() {
-    const shown = layOut(), followed = new Set(pathTo(selected));
-    stage.innerHTML = shown.map((node) => branches(node, followed)).join("") + shown.map(box).join("");
-    describe(selected);
+    const shown = layOut();
+    stage.innerHTML = shown.map(branches).join("") + shown.map(box).join("");
+    select(selected);
+  }
+
+  function select(node) {
+    selected = node;
+    const followed = new Set(pathTo(node).map((step) => String(step.id)));
+    for (const { classList, dataset } of stage.querySelectorAll(".branch, .node")) {
+      classList.toggle("followed", followed.has(dataset.to));
+      classList.toggle("selected", dataset.node === String(node.id));
+    }
+    describe(node);
   }
 
   function move(x, y, zoom = view.zoom) {
@@ -187,16 +197,16 @@
     );
   }
 
-  // Select or fold a node, keeping it where it is on the screen.
+  // Select a node, or fold it and keep it where it is on the screen.
   function activate(event) {
     const target = event.target.closest("[data-node]");
     if (!target) return;
-    const node = byId.get(Number(target.dataset.node)), { x, y } = node, kind = target.classList[0];
-    if (kind === "node") selected = node;
-    else if (!open.delete(node)) open.add(node);
+    const node = byId.get(Number(target.dataset.node)), { x, y } = node;
+    if (target.matches(".node")) return select(node);
+    if (!open.delete(node)) open.add(node);
     draw();
     move(view.x + (x - node.x) * view.zoom, view.y + (y - node.y) * view.zoom);
-    stage.querySelector(`.${kind}[data-node="${node.id}"]`).focus({ preventScroll: true });
+    stage.querySelector(`.fold[data-node="${node.id}"]`).focus({ preventScroll: true });
   }
 
   let grip = null, dragged = false;
