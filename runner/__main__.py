@@ -3,11 +3,14 @@
 import sys
 
 from runner import cli
+from runner.tracking import tracker
 
 if __name__ == "__main__":
     cli.collect_garbage_rarely()
 
     def command() -> int:
+        if not {"-h", "--help", "tracking=none"} & set(sys.argv):
+            tracker.start_early()
         from runner.app import main
 
         return main(sys.argv[1:])

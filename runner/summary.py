@@ -65,11 +65,11 @@ def _scores(job: Job, result: "Evaluation") -> Table:
 
 
 def _gains(gains: "pd.DataFrame", by: str) -> Table:
-    table = _table(["", "column", "split"], ["gain", "split info", "gain ratio"])
+    table = _table(["", "column", "split"], ["gain", "split\ninfo", "gain\nratio"])
     best = gains.sort_values(["chosen", by], ascending=False, kind="stable").head(SHOWN_COLUMNS)
     for row in best.itertuples():
         split = Text(row.split)
-        split.truncate(36, overflow="ellipsis")
+        split.truncate(28, overflow="ellipsis")
         numbers = map(_number, (row.gain, row.split_info, row.gain_ratio))
         table.add_row("*" * row.chosen, row.feature, split, *numbers, style="green" if row.chosen else None)
     return table

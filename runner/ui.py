@@ -70,17 +70,19 @@ def main(argv: Sequence[str]) -> int:
 def _links(uri: str, base: str, sweep: str | None) -> str:
     from runner.tracking.store import Store, failures
 
+    lines = []
     with failures(uri):
-        run = Store(address.reveal(uri), create=False).newest(sweep)
-    if run is None:
-        if sweep:
+        store = Store(address.reveal(uri), create=False)
+        if not sweep and (run := store.newest("")):
+            store.save_view(None, run.info.experiment_id)
+            lines.append(f"All runs:\n  {address.table_link(base, run.info.experiment_id)}")
+        if run := store.newest(address.sweep_filter(sweep) or "tags.sweep LIKE '%'"):
+            sweep = run.data.tags["sweep"]
+            store.save_view(sweep, run.info.experiment_id)
+            lines.append(f"Sweep {sweep}:\n  {address.table_link(base, run.info.experiment_id, sweep)}")
+        elif sweep:
             raise InputError(f"There is no sweep named '{sweep}' in {uri}.")
-        return f"No runs yet: {base}"
-    experiment_id, latest = run.info.experiment_id, run.data.tags.get("sweep")
-    lines = [] if sweep else [f"All runs:\n  {address.table_link(base, experiment_id)}"]
-    if latest:
-        lines.append(f"Sweep {latest}:\n  {address.table_link(base, experiment_id, latest)}")
-    return "\n".join(lines)
+    return "\n".join(lines) or f"No runs yet: {base}"
 
 
 def _free_port(wanted: str | None) -> int:

@@ -38,6 +38,7 @@ def main(argv: Sequence[str]) -> int:
             store.attach_comparison(
                 folder, [p for p in folder.iterdir() if p.suffix in (".csv", ".html", ".png", ".svg")]
             )
+        store.save_view(jobs[0].sweep)
         link = address.table_link(address.ui_address(uri), store.experiment_id, jobs[0].sweep)
     print(f"Uploaded {sent} of the {len(jobs)} in {options['folder']}.")
     print(address.directions(uri, link))

@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 
 import trees
@@ -19,6 +20,12 @@ try:
     VERSION = version("gaintree")
 except PackageNotFoundError:
     VERSION = "uninstalled"
+
+
+@cache
+def _load_kernels() -> None:
+    """Otherwise the first job's fit_seconds would include this."""
+    trees.compile_kernels()
 
 
 def thread_share(n_jobs: int | None, neighbours: int) -> int:
@@ -62,6 +69,7 @@ class Work:
             background.check()
             on_fit()
 
+        _load_kernels()
         result = evaluate(self.learner, self.threads, fitted)
         try:
             write_results(self.job, self.problem, result)

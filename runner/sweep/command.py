@@ -108,7 +108,11 @@ def _sweep(loader: Loader, master: DictConfig, task: Task, ledger: Ledger, held:
     if "sampler" in settings and settings.sampler.get("seed", 0) is None:
         settings.sampler.seed = master.seed
     ledger.progress.total = settings.get("n_trials", 0)
-    _check_command(loader, master)
+    first = _check_command(loader, master)
+    if not any(key.startswith(("dataset", "cv")) for key in task.swept):
+        from runner.problem import load_problem
+
+        load_problem(first.config, task.command, first.config.n_jobs)  # a bad file is one error, not many
     ledger.tracker.connect()
 
     folder = task.alive.parent
@@ -139,34 +143,36 @@ def _sweep(loader: Loader, master: DictConfig, task: Task, ledger: Ledger, held:
     callbacks.on_multirun_end(config=master, config_name="config")
 
 
-def _check_command(loader: Loader, master: DictConfig) -> None:
-    """Before there is a folder, refuse a value of the wrong type, or a mistake that every job shares."""
+def _check_command(loader: Loader, master: DictConfig) -> Settings:
+    """Refuse a value of the wrong type, or a mistake that every job shares. Give a sound job's settings."""
     grid = {key: values for key, values in loader.grid.items() if not values[0].startswith(CONTINUOUS)}
     firsts = {key: values[0] for key, values in grid.items()}
     changes = [{}, *({key: value} for key, values in grid.items() for value in values[1:])]
+    lines = [[f"{key}={value}" for key, value in (firsts | change).items()] for change in changes]
     errors = []
-    for change in changes:
-        composed = loader.load_sweep_config(master, [f"{key}={v}" for key, v in (firsts | change).items()])
+    for settings in [Settings.of(loader.load_sweep_config(master, line)) for line in lines]:
         try:
             with suppress(Meaningless):
-                Settings.of(composed).check()
+                settings.check()
         except InputError as error:
             errors.append(error)
-    if len(errors) == len(changes):
-        raise errors[0]
+        else:
+            return settings
+    raise errors[0]
 
 
 def _conclude(folder: Path, metric: str | None, ledger: Ledger) -> None:
-    tracker, finished = ledger.tracker, ledger.with_status("FINISHED")
-    files = []
-    if finished:
-        from runner.compare import compare_sweep
+    tracker = ledger.tracker
+    tracker.save_view(folder.absolute().name)
+    try:
+        if ledger.with_status("FINISHED"):
+            from runner.compare import compare_sweep
 
-        files = compare_sweep(folder, metric)
-    if files:
-        tracker.attach_comparison(folder.absolute(), files)
-    for status in ("SKIPPED", "FAILED"):
-        _list(status, ledger.with_status(status))
+            if files := compare_sweep(folder, metric):
+                tracker.attach_comparison(folder.absolute(), files)
+    finally:
+        for status in ("SKIPPED", "FAILED"):
+            _list(status, ledger.with_status(status))
     counts = [
         f"{n} {s.lower()}" for s in ("FINISHED", "SKIPPED", "FAILED") if (n := len(ledger.with_status(s)))
     ]

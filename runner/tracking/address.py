@@ -3,9 +3,9 @@
 Configs, files and messages hold an address without credentials. The full one stays in this process.
 """
 
-import json
 import os
 import re
+import zlib
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -47,7 +47,7 @@ def resolve(uri: str | None) -> str:
 
 
 def store_file(uri: str) -> Path | None:
-    return Path(uri.removeprefix(SQLITE)) if uri.startswith(SQLITE) else None
+    return Path(uri.removeprefix(SQLITE).partition("?")[0]) if uri.startswith(SQLITE) else None
 
 
 def require_store(uri: str) -> None:
@@ -84,10 +84,10 @@ def sweep_filter(sweep: str | None) -> str:
     return f"tags.sweep = {quote}{sweep}{quote}" if sweep else ""
 
 
+def view_key(sweep: str | None) -> str:
+    return f"sweep-{zlib.crc32(sweep.encode()):08x}" if sweep else "runs"
+
+
 def table_link(base: str, experiment_id: str, sweep: str | None = None) -> str:
-    query = {"searchFilter": sweep_filter(sweep)} if sweep else {}
-    return _link(base, f"experiments/{experiment_id}/runs", **query)
-
-
-def compare_link(base: str, experiment_id: str, run_ids: list[str]) -> str:
-    return _link(base, "compare-runs", runs=json.dumps(run_ids), experiments=json.dumps([experiment_id]))
+    """Opens the view that `Store.save_view` saved."""
+    return _link(base, f"experiments/{experiment_id}/runs", viewStateShareKey=view_key(sweep))

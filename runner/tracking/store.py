@@ -26,6 +26,7 @@ from mlflow.exceptions import MlflowException
 from runner.cli import reason
 from runner.jobs import CONFIGS, RECORD, RESULTS, Job, jobs_in, text
 from runner.tracking import address
+from runner.tracking.view import view_state
 from trees import InputError
 
 LOGGED_FOLDS = 200
@@ -201,11 +202,20 @@ class Store:
         atexit.register(shutil.rmtree, scratch, ignore_errors=True)
         return Path(self.client.download_artifacts(run_id, name, scratch))
 
-    def newest(self, sweep: str | None) -> Run | None:
-        """The latest run in any experiment, or in the named sweep."""
+    def save_view(self, sweep: str | None, experiment_id: str | None = None) -> None:
+        experiment_id = experiment_id or self.experiment_id
+        runs = [run.data for run in self.client.search_runs([experiment_id], address.sweep_filter(sweep))]
+        state = view_state(
+            sweep, [run.params for run in runs], {name for run in runs for name in run.metrics}
+        )
+        self.client.set_experiment_tag(
+            experiment_id, f"mlflow.sharedViewState.{address.view_key(sweep)}", state
+        )
+
+    def newest(self, where: str) -> Run | None:
+        """The latest run in any experiment that passes a filter."""
         experiments = [experiment.experiment_id for experiment in self.client.search_experiments()]
-        runs = self.client.search_runs(experiments, address.sweep_filter(sweep), max_results=1)
-        return runs[0] if runs else None
+        return next(iter(self.client.search_runs(experiments, where, max_results=1)), None)
 
 
 def _milliseconds(seconds: float) -> int:

@@ -4,6 +4,7 @@ MLflow takes as long to load as a small run takes to train, so the two happen si
 the only writer however many workers there are, and it outlives a killed command to mark its runs KILLED.
 """
 
+import atexit
 import os
 import pickle
 import signal
@@ -13,33 +14,52 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from runner.cli import collect_garbage_rarely, command_line, say
-from runner.config import TrackingConfig
 from runner.jobs import Job
 from runner.tracking import address
 from trees import InputError
 
+if TYPE_CHECKING:
+    from runner.config import TrackingConfig
+
 GRACE_SECONDS = 1.2  # how long an interrupted command waits; the process then finishes alone
+
+_early: list[subprocess.Popen[bytes]] = []
+
+
+def _start() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        [sys.executable, "-c", f"from {__name__} import serve; serve()"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+
+
+def start_early() -> None:
+    """Begin loading MLflow before the config has been read. The next Tracker takes the process over."""
+    _early.append(_start())
+    atexit.register(_stop_early)
+
+
+def _stop_early() -> None:
+    while _early:
+        with _early.pop() as process:
+            process.kill()
 
 
 class Tracker:
     """Requests return at once. After a failure the rest are dropped, and `finish` reports it."""
 
-    def __init__(self, config: TrackingConfig) -> None:
+    def __init__(self, config: "TrackingConfig") -> None:
         self.uri, self.experiment = address.resolve(config.uri), config.experiment
         self.failed = self._used = False
         self._lock = threading.Lock()
-        self._process = None
-        if config.enabled:
-            self._process = subprocess.Popen(
-                [sys.executable, "-c", f"from {__name__} import serve; serve()"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
+        self._process = (_early.pop() if _early else _start()) if config.enabled else None
+        _stop_early()
         self._send(address.reveal(self.uri), self.experiment)
 
     def __enter__(self) -> "Tracker":
@@ -73,6 +93,9 @@ class Tracker:
 
     def attach_comparison(self, folder: Path, files: Sequence[Path]) -> None:
         self._request("attach_comparison", folder, files)
+
+    def save_view(self, sweep: str) -> None:
+        self._request("save_view", sweep)
 
     def finish(self, folder: Path) -> str | None:
         """Wait for everything asked so far, and give the experiment's id if it all went well."""
@@ -111,12 +134,12 @@ def serve() -> None:
     collect_garbage_rarely()
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    uri, experiment = pickle.load(requests)
 
     from runner.tracking.store import Store, failures
 
     store, experiment_id, error = None, None, None
     with suppress(EOFError, OSError, pickle.UnpicklingError):
+        uri, experiment = pickle.load(requests)
         while True:
             method, *args = pickle.load(requests)
             try:

@@ -140,6 +140,7 @@ def test_help_and_config_errors_load_no_heavy_library(shell, tmp_path, argv):
         ("-cd nowhere", "does not exist"),
         ("dataset=file", "dataset.path"),
         ("dataset.path=absent.csv", "absent.csv"),
+        ("-m algo=id3,cart dataset.path=absent.csv", "absent.csv"),
         ("dataset=iris dataset.target=price", "price"),
         ("dataset=diabetes algo=id3", "numeric"),
         ("dataset=diabetes criterion=gini", "squared_error"),
