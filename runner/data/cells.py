@@ -7,8 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trees import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
-from trees.errors import check_limit
+from trees import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 
 # In lower case. These mean missing among numbers and dates; among words they may be real categories.
 NOT_A_NUMBER = {

@@ -18,6 +18,7 @@ from runner.data.phrases import count, some
 from trees import InputError
 
 MISSING = ["?", "#N/A"]
+PADDING = " \t\r\n\0\xa0\u3000\u200b\ufeff"
 SAMPLE = 1000
 FEW = 20  # up to this many distinct whole numbers may be codes or classes
 MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
@@ -57,6 +58,8 @@ class Column:
         strays = self.strays(values)
         if kind is None and not self._confirms(values, strays):
             return self.categories()
+        if self.spelling.unit:
+            self.notes.append(f"{self.name} is read as numbers, without {self.spelling.unit!r}.")
         if len(strays):
             if pd.isna(values).all():
                 hint = " Set dataset.date_format." if guess == "date" else ""
@@ -119,7 +122,7 @@ class Column:
         return self._words(as_text(self.cells.filter(lost).combine_chunks()))
 
     def _words(self, text: pa.Array) -> pa.Array:
-        markers = list(NOT_A_NUMBER) if self.config.missing is None else []
+        markers = list(NOT_A_NUMBER) if self.config.usual_missing else []
         return text.filter(
             pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(markers, pa.string())))
         ).drop_null()
@@ -208,17 +211,22 @@ def check_options(config: DatasetConfig) -> None:
 
 def tidy(cells: pa.Array, config: DatasetConfig) -> pa.Array:
     """The cells without padding, and null where they mean missing."""
-    markers = pa.array(["", *(MISSING if config.missing is None else listed(config.missing))])
+    given = listed(config.missing)
+    sentinels = read_numbers(pa.array(given)) if given else np.empty(0)  # so -999 is also -999.0
+    sentinels = sentinels[~np.isnan(sentinels)]
     if pa.types.is_dictionary(cells.type):
         cells = as_text(cells)
     if is_text(cells):
-        cells = pc.utf8_trim(as_text(cells), " \t\r\n\0\xa0\u3000\u200b\ufeff")
-        missing = pc.is_in(cells, markers)
-    elif pa.types.is_floating(cells.type) or (_is_numeric(cells) and config.missing is not None):
+        cells = pc.utf8_trim(as_text(cells), PADDING)
+        if len(sentinels):
+            distinct = pc.unique(cells)
+            given += distinct.filter(np.isin(read_numbers(distinct), sentinels)).to_pylist()
+        missing = pc.is_in(cells, pa.array(["", *given, *(MISSING if config.usual_missing else [])]))
+    elif pa.types.is_floating(cells.type) or (_is_numeric(cells) and len(sentinels)):
         values = cells.cast(pa.float64(), safe=False)
         missing = pc.is_nan(values)
-        if config.missing is not None:
-            missing = pc.or_(missing, pc.is_in(values, pa.array(read_numbers(markers))))
+        if len(sentinels):
+            missing = pc.or_(missing, pc.is_in(values, pa.array(sentinels)))
     else:
         return cells
     return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells

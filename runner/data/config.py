@@ -27,7 +27,8 @@ class DatasetConfig:
     skip_rows: int | None = None  # rows above the table
     header: bool | None = None
     names: Any = field(default_factory=list)  # replace the column names
-    missing: Any = None  # cells that mean missing, besides blanks; replaces the usual ones
+    missing: Any = field(default_factory=list)  # further cells that mean missing
+    usual_missing: bool = True  # ? and #N/A mean missing, and so do NA and the like among numbers
     decimal: str | None = None  # point or comma
     day_first: bool | None = None
     date_format: str | None = None  # a strptime pattern, for spellings that are not recognised

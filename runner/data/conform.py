@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from runner.data.cells import Cells, as_text, is_text
 from runner.data.columns import Column, Spelling, tidy
-from runner.data.config import DatasetConfig
+from runner.data.config import DatasetConfig, listed
 from runner.data.numbers import read_numbers
 from runner.data.phrases import count, some, suggestion
 from trees import InputError
@@ -26,9 +26,8 @@ class Conformer:
     def __init__(self, model: Any, cells: Cells, config: DatasetConfig) -> None:
         reading = model.metadata_.get("reading", {})
         self.features = model.tree_.schema.features
-        self.config = (
-            config if config.missing is not None else replace(config, missing=reading.get("missing"))
-        )
+        missing = listed(config.missing) + reading.get("missing", [])
+        self.config = replace(config, missing=missing, usual_missing=reading.get("usual_missing", True))
         self.usual_mark = cells.decimal
         self.needed = {self.features[j].name: self.features[j] for j in model.tree_.used_columns}
         self.positions = self._locate(cells, reading, model.tree_.schema.named)
@@ -105,7 +104,7 @@ class Levels:
     def by_number(self) -> dict[float, Any]:
         numbers = read_numbers(pa.array(map(str, self.levels), pa.string()))
         once = ~pd.Index(numbers).duplicated(keep=False) & (np.abs(numbers) < 2**53)
-        return {numbers[i]: self.levels[i] for i in np.flatnonzero(once)}
+        return {numbers[i]: self.levels[i] for i in np.flatnonzero(once).tolist()}
 
     @cached_property
     def unseen(self) -> Any:

@@ -10,15 +10,14 @@ import pandas as pd
 import pyarrow as pa
 
 from runner.data.cells import Cells
-from runner.data.columns import MARKS, Column, Spelling, check_options
+from runner.data.columns import Column, Spelling, check_options
 from runner.data.config import DatasetConfig, listed
 from runner.data.gather import data_rows, gather
 from runner.data.phrases import count
 from runner.data.reading import Reading, remarks
 from runner.data.roles import TASKS, find_column, is_identifier, read_target
 from runner.data.sources import describe_source, open_source
-from trees import MAX_LEVELS, InputError
-from trees.errors import check_limit
+from trees import MAX_LEVELS, InputError, check_limit
 
 KIND_KEYS = {"categorical": "category", "numeric": "number", "dates": "date"}
 
@@ -72,22 +71,16 @@ class Loader:
         self.keep, dropped, target, weight = map(named, ("keep", "drop", "target", "weight"))
         self.set_aside = {wanted: find_column(wanted, cells.names, "cv") for wanted in aside}
         self.columns = gather(cells, config, {*self.kinds, *target, *self.set_aside.values()})
-        for j, name in enumerate(cells.names):  # a margin or a trailing separator
-            if (
-                name == f"col{j}"
-                and name not in target
-                and 0 < self.columns[name].null_count == len(self.columns[name])
-            ):
-                del self.columns[name]
+        unnamed = {name for j, name in enumerate(cells.names) if name == f"col{j}"}
+        for name in unnamed - {*target, *weight, *self.set_aside.values()}:
+            if len(self.columns) > 1 and self.columns[name].null_count == len(self.columns[name]):
+                del self.columns[name]  # a margin, or a trailing separator
         self.mask = data_rows(self.columns, cells)
         if not self.mask.any():
             raise InputError(f"{source} has no rows of data.")
         self.rows = np.arange(self.mask.sum())
-        missing = None if config.missing is None else listed(config.missing)
-        mark = MARKS.get(config.decimal or "", cells.decimal)
-        how = cells.how if config.source == "file" else []
-        self.reading = Reading(source, how, cells.names, cells.header, cells.separator, mark, missing)
-        self.reading.notes, self.reading.weight = cells.notes, next(iter(weight), None)
+        self.reading = Reading.begin(source, cells, config)
+        self.reading.weight = next(iter(weight), None)
         self.reading.target = target[0] if target else list(self.columns)[-1]
         others = {"dataset.drop": dropped, "dataset.weight": weight, "cv": self.set_aside.values()}
         for key, names in others.items():
@@ -171,7 +164,7 @@ class Loader:
         self.reading.notes += column.notes
         if isinstance(values, pd.Categorical):
             check_limit(len(values.categories), MAX_LEVELS, f"levels in {column.name}", "See dataset.drop.")
-            self.reading.notes += remarks(column.name, values, self.config.missing is not None)
+            self.reading.notes += remarks(column.name, values, self.config.usual_missing)
         elif values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
             raise InputError(
                 f"{column.name} has {count(infinite.sum(), 'infinite value')}, first in row "

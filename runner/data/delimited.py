@@ -16,8 +16,7 @@ from runner.data.cells import Cells, from_rows, matches
 from runner.data.config import DatasetConfig
 from runner.data.layout import SAMPLE_ROWS, find_layout
 from runner.data.numbers import decimal_mark
-from trees import MAX_COLUMNS, InputError
-from trees.errors import check_limit
+from trees import MAX_COLUMNS, InputError, check_limit
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "full-width comma": "，"}
 SPACED = {"whitespace": " ", "aligned": "  "}  # any run of spaces; runs of two or more

@@ -19,8 +19,9 @@ TOTALS = {"total", "totals", "grand total", "sum", "合计", "总计", "合計",
 def gather(cells: Cells, config: DatasetConfig, spelt: Collection[str]) -> dict[str, pa.ChunkedArray]:
     """Every column, as text or in its source's type. The spelling of those in `spelt` is always kept."""
     check_size(cells.declared_rows, len(cells.names))
-    plain = cells.decimal == "." and not config.decimal and config.missing is None
-    stores = {name: Store(plain and name not in spelt) for name in cells.names}
+    plain = cells.decimal == "." and not config.decimal and config.usual_missing
+    streamed = cells.separator is not None or cells.declared_rows > 0
+    stores = {name: Store(plain and streamed and name not in spelt) for name in cells.names}
     rows = 0
     for batch in cells.batches:
         rows += len(batch)
@@ -45,7 +46,7 @@ class Store:
                 self.numbers += np.asarray(chunk).data
         else:
             self.parsing = False
-            self.chunks.append(column.combine_chunks())
+            self.chunks.append(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
 
     def column(self) -> pa.ChunkedArray:
         if not self.numbers:
@@ -57,7 +58,7 @@ class Store:
 def _is_measured(column: pa.ChunkedArray) -> bool:
     """Floats, or text with many different decimals, which cannot be a column of codes."""
     if not is_text(column):
-        return column.type == pa.float64() and len(column) > 10_000
+        return column.type == pa.float64()
     head = as_text(column[:100])
     return len(pc.unique(head.filter(pc.match_substring(head, ".")))) > 50 and _parsed(head) is not None
 
@@ -75,7 +76,7 @@ def data_rows(columns: dict[str, pa.ChunkedArray], cells: Cells) -> np.ndarray:
     """A mask that is false for empty rows, repeats of the header, and totals or notes below the table."""
     first = next(iter(columns.values()))
     empty, repeated = np.ones(len(first), bool), np.full(len(first), cells.header and len(columns) > 1)
-    blank = DatasetConfig(missing=[])
+    blank = DatasetConfig(usual_missing=False)
     for name, column in columns.items():
         if not empty.any() and not repeated.any():
             break

@@ -2,12 +2,13 @@
 
 import unicodedata
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
-from runner.data.cells import NOT_A_NUMBER
-from runner.data.columns import Spelling
+from runner.data.cells import NOT_A_NUMBER, Cells
+from runner.data.columns import MARKS, Spelling
+from runner.data.config import DatasetConfig, listed
 from runner.data.phrases import count, some
 
 MOST_NOTES = 12
@@ -22,7 +23,8 @@ class Reading:
     header: bool
     separator: str | None
     decimal: str | None
-    missing: list[str] | None  # as configured
+    missing: list[str]
+    usual_missing: bool
     rows: int = 0
     target: str = ""
     task: str = ""
@@ -34,6 +36,13 @@ class Reading:
     left_out: dict[str, list[str]] = field(default_factory=dict)  # columns, by the reason
     rows_without_target: int = 0
     notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def begin(cls, source: str, cells: Cells, config: DatasetConfig) -> Self:
+        decimal = MARKS.get(config.decimal or "", cells.decimal)
+        how = cells.how + ["decimal comma"] * (decimal == ",") if config.source == "file" else []
+        layout = cells.names, cells.header, cells.separator, decimal
+        return cls(source, how, *layout, listed(config.missing), config.usual_missing, notes=cells.notes)
 
     def lines(self) -> list[str]:
         how = f" ({', '.join(self.how)})" if self.how else ""
@@ -59,13 +68,13 @@ class Reading:
         return asdict(self)
 
 
-def remarks(name: str, values: pd.Categorical, markers_chosen: bool) -> list[str]:
+def remarks(name: str, values: pd.Categorical, usual_missing: bool) -> list[str]:
     """Levels that were kept as they are spelt, but may be slips."""
     if values.categories.dtype.kind in "ib" or len(values.categories) > 1000:
         return []
     found, spelt = [], dict[str, str]()
     for level in values.categories.tolist():
-        if level.lower() in NOT_A_NUMBER and len(level) > 1 and level != "none" and not markers_chosen:
+        if level.lower() in NOT_A_NUMBER and len(level) > 1 and level != "none" and usual_missing:
             found.append(f"{name}: {level!r} is read as a category, not as missing (dataset.missing).")
         twin = spelt.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)
         if twin != level and len(level) > 1:

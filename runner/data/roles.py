@@ -9,8 +9,7 @@ import pandas as pd
 
 from runner.data.columns import FEW, Column
 from runner.data.phrases import some, suggestion
-from trees import MAX_CLASSES, InputError
-from trees.errors import check_limit
+from trees import MAX_CLASSES, InputError, check_limit
 
 TASKS = ("classification", "regression")
 ID_NAME = re.compile(

@@ -35,7 +35,7 @@ def open_source(config: DatasetConfig, seed: int, known: Collection[str]) -> Abs
     else:
         choices = ", ".join(["file", "openml", "synthetic", *BUNDLED, *TABLES])
         raise InputError(f"dataset.source={source} is unknown. Choose from: {choices}.")
-    return nullcontext(Cells(list(map(str, frame)), [from_frame(frame)]))
+    return nullcontext(Cells(list(map(str, frame)), iter([from_frame(frame)])))  # an iterator lets go of it
 
 
 def describe_source(config: DatasetConfig) -> tuple[str, str]:

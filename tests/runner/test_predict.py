@@ -242,7 +242,8 @@ def test_mlflow_serves_the_same_answers(run, shell, tmp_path):
         port = free.getsockname()[1]
     server = shell.start(
         tmp_path,
-        *f"mlflow models serve -m runs:/{run['run_id']}/model --env-manager local -h 127.0.0.1 -p {port}".split(),
+        *f"mlflow models serve --env-manager local -h 127.0.0.1 -p {port}".split(),
+        f"--model-uri=runs:/{run['run_id']}/model",
         MLFLOW_TRACKING_URI=run["tracking_uri"],
         MLFLOW_DISABLE_TELEMETRY="true",
         MLFLOW_MODEL_CATALOG_URI="",

@@ -46,7 +46,7 @@ def account(data):
 )
 def test_numbers(load, cells, values):
     data = load(x=cells)
-    assert data.X.x.dtype == float and not data.reading.notes
+    assert data.X.x.dtype == float and "read as missing" not in account(data)
     np.testing.assert_array_equal(data.X.x, list(values))
 
 
@@ -134,13 +134,19 @@ def test_doubtful_levels_are_pointed_out(load):
     assert data.X.x.nunique() == 4
     assert "'NA' is read as a category" in account(data) and "'Red' and 'red'" in account(data)
     assert load({"missing": ["NA"]}, x=cells).X.x.isna().sum() == 1
-    assert load({"missing": []}, x=["?", "a"]).X.x.tolist() == ["?", "a"]
+    assert load({"usual_missing": False}, x=["?", "a"]).X.x.tolist() == ["?", "a"]
+
+
+def test_a_sentinel_is_missing_however_it_is_written(load, read):
+    assert load({"missing": -999}, x=["-999", "-999.0", "?", "1"]).X.x.count() == 1
+    assert load({"missing": -999}, x=[*MANY, "-999"]).X.x.count() == 60
+    assert read(table(x=[-999, 1]).to_parquet(), "t.parquet", target="y", missing=-999).X.x.count() == 1
 
 
 def test_infinity_is_refused_or_declared_missing(load):
     with pytest.raises(InputError, match="x has 1 infinite value, first in row 2"):
         load(x=["1", "-inf", "2"])
-    assert load({"missing": ["inf", "-inf"]}, x=["1", "-inf", "2"]).X.x.count() == 2
+    assert load({"missing": ["inf", "-inf"]}, x=["1", "-Inf", "2"]).X.x.count() == 2
 
 
 def test_identifiers_are_left_out_unless_kept(load):

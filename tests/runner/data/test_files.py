@@ -250,7 +250,7 @@ def test_refusals_name_the_cause(read, content, name, keys, message):
 
 def test_misspelt_path(read, tmp_path):
     read(CLEAN, "churn.csv")
-    with pytest.raises(InputError, match="does not exist. Did you mean 'churn.csv'"):
+    with pytest.raises(InputError, match=r"does not exist\. Did you mean 'churn.csv'"):
         load_dataset(DatasetConfig(path=str(tmp_path / "chrun.csv")))
 
 
