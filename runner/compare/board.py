@@ -76,13 +76,12 @@ def _summary(repeats: Sequence[Job], keys: Sequence[str], metric: Metric) -> dic
         return float(np.array([result.get(name) for result in results], float).mean())
 
     first, score = repeats[0], mean(metric.name)
-    pooled = len(repeats) > 1 and not np.isnan(score)
+    folds = np.array([] if np.isnan(score) else [*_fold_scores(repeats, metric).values()])
+    defined = folds[~np.isnan(folds)]
     return {
         "configuration": first.label(keys) or first.label(["algo", "prune"]),
         "score": score,
-        "std": pd.Series([*_fold_scores(repeats, metric).values()]).std()
-        if pooled
-        else mean(f"{metric.name}_std"),
+        "std": defined.std(ddof=1) if len(defined) > 1 else np.nan,
         "n_leaves": mean("n_leaves"),
         "fit_seconds": mean("fit_seconds") if np.isnan(score) else _typical_seconds(repeats),
         "job": first,

@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Sequence
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 import trees
-from runner.compare.jobs import Job, grouped, rounded, varying
+from runner.compare.jobs import Job, rounded, varying
 from runner.compare.metric import Metric
 from runner.compare.ranking import Ranking
 
@@ -44,7 +43,7 @@ def pareto_plot(title: str, table: pd.DataFrame, keys: Sequence[str], score_titl
 
     figure, axes = _axes(title, "leaves", score_title)
     series = table.groupby(np.array([job.label(names) for job in jobs]))
-    for (label, rows), marker in zip(series, cycle(MARKERS)):
+    for (label, rows), marker in zip(series, MARKERS, strict=False):
         line = "-" if joined else ""
         axes.plot(
             rows["n_leaves"],
@@ -74,39 +73,41 @@ def pareto_plot(title: str, table: pd.DataFrame, keys: Sequence[str], score_titl
 
 def sweep_plot(title: str, table: pd.DataFrame, key: str, others: Sequence[str], metric: Metric) -> Figure:
     """Score against one swept number: a line for each setting of the rest, or all points if they are many."""
-    rows = [row for row in table.dropna(subset="score").itertuples() if row.job.value(key) is not None]
-    others = varying([row.job for row in rows], others)
-    numbers = np.unique([float(row.job.value(key)) for row in rows if row.job.value(key) != "null"])
+    table = table[[job.value(key) is not None for job in table["job"]]]
+    jobs = list(table["job"])
+    others = varying(jobs, others)
+    values = pd.to_numeric([job.value(key) for job in jobs], "coerce")  # null becomes NaN
+    numbers = np.unique(values[~np.isnan(values)])
     figure, axes = _axes(title, key, metric.title)
-    logarithmic = _scale_x(axes, numbers)
-    beyond = (
-        numbers[-1] * (numbers[-1] / numbers[0]) ** 0.15
-        if logarithmic
-        else numbers[-1] + 0.15 * np.ptp(numbers)
-    )
-
-    def points(rows: Sequence[Any]) -> pd.DataFrame:
-        x = [beyond if row.job.value(key) == "null" else float(row.job.value(key)) for row in rows]
-        return pd.DataFrame({"x": x, "score": [row.score for row in rows], "std": [row.std for row in rows]})
-
-    series = sorted(
-        grouped(rows, lambda row: row.job.label(others)), key=lambda rows: rows[0].job.label(others)
-    )
-    everything = points(rows)
-    if len(series) > MOST_SERIES or len(series) == len(rows):
-        axes.plot(everything["x"], everything["score"], "o", ms=5, alpha=0.6, label="each configuration")
+    positive = numbers[numbers > 0]
+    if numbers[0] >= 0 and _is_wide(positive):  # 0 has no place on a log axis, so it stands to the left
+        numbers, step = positive, (positive[-1] / positive[0]) ** 0.2
+        places = {"0": numbers[0] / step, "null": numbers[-1] * step}
     else:
-        for members, marker in zip(series, cycle(MARKERS)):
-            curve = points(members).groupby("x").mean()
-            label = _wrap(members[0].job.label(others))
-            (line,) = axes.plot(curve["score"], marker=marker, lw=1.2, ms=5, alpha=0.85, label=label)
+        places = {"0": 0, "null": numbers[-1] + 0.2 * np.ptp(numbers)}
+    _scale_x(axes, numbers)
+    x = np.nan_to_num(np.where(values == 0, places["0"], values), nan=places["null"])
+    points = table[["score", "std"]].assign(x=x)
+
+    series = points.groupby(np.array([job.label(others) for job in jobs]))
+    if len(series) > MOST_SERIES or len(series) == len(points):
+        axes.plot(points["x"], points["score"], "o", ms=5, alpha=0.6)
+    else:
+        for (label, members), marker, colour in zip(series, MARKERS, trees.PALETTE, strict=False):
+            means = members.groupby("x").mean()
+            curve, null = means[means.index != places["null"]], means[means.index == places["null"]]
+            style: dict[str, Any] = {"marker": marker, "color": colour, "ms": 5, "alpha": 0.85}
+            axes.plot(curve["score"], lw=1.2, label=_wrap(label), **style)
+            axes.plot(null["score"], **style)
             if len(series) <= 3:
                 low, high = curve["score"] - curve["std"], curve["score"] + curve["std"]
-                axes.fill_between(curve.index, low, high, color=line.get_color(), alpha=0.1, lw=0)
+                axes.fill_between(curve.index, low, high, color=colour, alpha=0.1, lw=0)
                 axes.set_ylabel(f"{metric.title}, ± one standard deviation")
-    if (everything["x"] == beyond).any():
-        ticks = [tick for tick in axes.get_xticks() if axes.get_xlim()[0] <= tick <= numbers[-1]]
-        axes.set_xticks([*ticks, beyond], [*map(_number, ticks), "null"])
+    if apart := {place: name for name, place in places.items() if place in x and place not in numbers}:
+        ticks = {
+            tick: _number(tick) for tick in axes.get_xticks() if numbers[0] <= tick <= numbers[-1]
+        } | apart
+        axes.set_xticks(list(ticks), ticks.values())
     _legend(axes)
     return figure
 
@@ -145,24 +146,26 @@ def _axes(title: str, x: str, y: str, height: float = 3.6) -> tuple[Figure, Axes
     return figure, axes
 
 
-def _scale_x(axes: Axes, values: np.ndarray) -> bool:
-    """Use a log axis where the values span a wide range, and say whether they do."""
-    logarithmic = bool(values.min() > 0 and values.max() > 15 * values.min())
-    if logarithmic:
+def _is_wide(values: np.ndarray) -> bool:
+    return bool(values.min() > 0 and values.max() > 15 * values.min())
+
+
+def _scale_x(axes: Axes, values: np.ndarray) -> None:
+    if _is_wide(values):
         axes.set_xscale("log")
+        span = values.max() / values.min()
         axes.xaxis.set_major_locator(
-            LogLocator(subs=(1, 2, 5) if values.max() < 300 * values.min() else (1,))
+            LogLocator(subs=(1, 2, 5) if span < 60 else (1, 3) if span < 600 else (1,))
         )
         axes.xaxis.set_minor_locator(NullLocator())
     else:
         whole = bool((values % 1 == 0).all())
         axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _number(value)))
-    return logarithmic
 
 
 def _number(value: float) -> str:
-    return f"{value:,.8g}"
+    return f"{value:,.6g}"
 
 
 def _wrap(label: str) -> str:

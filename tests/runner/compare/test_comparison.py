@@ -51,16 +51,18 @@ def test_names_stay_text_everywhere(sweep, page, capsys):
     assert [url for url in requested if not url.startswith("data:")] == [page.url]
 
 
-def test_a_swept_number_is_plotted_in_order_with_null_last(sweep):
+def test_a_swept_number_is_plotted_in_order_with_zero_and_null_apart(sweep):
     for algo, lift in (("a", 0), ("b", 0.1)):
-        for depth, score in ((None, 0.7), (10, 0.8), (2, 0.6)):
-            sweep.add(score + lift + SPREAD, algo=algo, max_depth=depth)
-    (axes,) = sweep_plot("d", sweep.boards()[0].table, "max_depth", ["algo"], METRICS["accuracy"]).axes
-    lines = {line.get_label(): line for line in axes.lines}
-    assert lines["algo=a"].get_ydata() == pytest.approx([0.6, 0.8, 0.7])
-    assert lines["algo=b"].get_ydata() == pytest.approx([0.7, 0.9, 0.8])
-    assert lines["algo=b"].get_xdata().tolist() == [2, 10, axes.get_xticks()[-1]]
-    assert axes.get_xticklabels()[-1].get_text() == "null"
+        for alpha, score in ((None, 0.7), (0.1, 0.8), (0, 0.5), (0.001, 0.6)):
+            sweep.add(score + lift + SPREAD, algo=algo, alpha=alpha)
+    (axes,) = sweep_plot("d", sweep.boards()[0].table, "alpha", ["algo"], METRICS["accuracy"]).axes
+    at = {label.get_text(): label.get_position()[0] for label in axes.get_xticklabels()}
+    assert axes.get_xscale() == "log"
+    assert at["0"] < at["0.001"] < at["0.1"] < at["null"]
+    a, _, b, null_of_b = axes.lines
+    assert (a.get_label(), b.get_label()) == ("algo=a", "algo=b")
+    np.testing.assert_allclose(a.get_xydata(), [[at["0"], 0.5], [0.001, 0.6], [0.1, 0.8]])
+    np.testing.assert_allclose(null_of_b.get_xydata(), [[at["null"], 0.8]])
 
 
 def test_a_long_leaderboard_is_cut_in_the_terminal_but_keeps_the_smallest(sweep, capsys):
