@@ -39,7 +39,7 @@ def reason(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "Out of memory. Try fewer rows or columns, or n_jobs=1."
     return without_credentials(
-        str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+        str(error) if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {error}"
     )
 
 

@@ -1,6 +1,6 @@
 """Compose a job's config with Hydra: quickly, and with errors that name the valid choices."""
 
-import pickle
+import copy
 import re
 import secrets
 from collections.abc import Iterator, Sequence
@@ -37,7 +37,7 @@ GROUPS = ("dataset", "algo", "criterion", "prune", "cv", "tracking", "experiment
 EXTRAS = {"submitit": "slurm", "optuna": "optuna"}  # plugin -> the extra that installs it
 
 # A launcher sends its workers a new copy of the loader with every job, so the cache lives out here.
-_composed: dict[tuple[str, ...], bytes] = {}
+_composed: dict[tuple[str, ...], DictConfig] = {}
 
 
 @contextmanager
@@ -123,7 +123,7 @@ class Loader(ConfigLoaderImpl):
                 raise InputError(f"{override.input_line} has several values. Add -m to sweep over them.")
             structural = override.is_hydra_override() or self.repository.group_exists(override.key_or_group)
             (choices if structural else values).append(override)
-        config = self._compose(choices)
+        config = copy.deepcopy(self._compose(choices))
         with explained():
             self._apply_overrides_to_config([o for o in values if self._applies(o, config)], config)
             if config.tracking.uri:
@@ -140,10 +140,8 @@ class Loader(ConfigLoaderImpl):
             for override in choices:
                 self._check_option(override.key_or_group, override.value())
             with explained():
-                _composed[self.stamp, *lines] = pickle.dumps(
-                    self.load_configuration("config", lines, RunMode.RUN)
-                )
-        return pickle.loads(_composed[self.stamp, *lines])  # a copy, in a fraction of deepcopy's time
+                _composed[self.stamp, *lines] = self.load_configuration("config", lines, RunMode.RUN)
+        return _composed[self.stamp, *lines]
 
     def _check_option(self, group: str, option: Any) -> None:
         if not self.repository.group_exists(group) or (option is None and group == "experiment"):

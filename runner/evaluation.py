@@ -83,6 +83,7 @@ class Evaluation:
     metrics: dict[str, float]
     baseline: dict[str, float]
     notes: list[str]
+    pooled: list[str]  # the scores taken over all test rows together
 
     def folds(self) -> pd.DataFrame:
         return pd.DataFrame([trial.facts | trial.scores for trial in self.trials])
@@ -129,10 +130,10 @@ def evaluate(learner: Learner, threads: int, on_fit: Callable[[], None]) -> Eval
     metrics |= {f"train_{main}": float(training[main]), "n_leaves": int(model.get_n_leaves())}
     metrics |= {"depth": int(model.get_depth()), "n_rows": n_rows, "n_features": n_features}
     notes = [*plan.notes, *model.notes_]
-    if pooled:
-        names = ", ".join(name for name in training if name not in scores.ROW_AVERAGES)
-        notes.append(f"{pooled}, so {names} are taken over all test rows together.")
-    return Evaluation(model, trials, metrics | {"fit_seconds": seconds}, baseline, notes)
+    together = [name for name in training if pooled and name not in scores.ROW_AVERAGES]
+    if together:
+        notes.append(f"{pooled}, so {', '.join(together)} are taken over all test rows together.")
+    return Evaluation(model, trials, metrics | {"fit_seconds": seconds}, baseline, notes, together)
 
 
 def _needs_pooling(data: Data, folds: list[Fold]) -> str:

@@ -68,9 +68,14 @@ class Job:
         return self
 
     def end(self, status: str, reason: str = "") -> "Job":
-        """Record that the job gave no result. On a full disk only the returned record says so."""
+        """Record that the job gave no result, and leave no part of one.
+
+        On a full disk only the returned record says so.
+        """
         ended = replace(self, status=status, reason=reason, ended=self.ended or time.time())
         with suppress(OSError):
+            self.folder.mkdir(exist_ok=True)
+            remove_files(self.folder, RESULTS)
             ended.save()
         return ended
 

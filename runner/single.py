@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from runner import background
 from runner.cli import reason
 from runner.compose import Loader, explained
-from runner.jobs import CONFIGS, RECORD, Job, remove_files
+from runner.jobs import CONFIGS, RECORD, RESULTS, Job, remove_files
 from runner.progress import Progress
 from runner.settings import Settings
 from runner.summary import print_summary
@@ -77,7 +77,7 @@ def _abandon(job: Job, error: BaseException, tracker: Tracker) -> None:
         tracker.record(job.end("KILLED", "Interrupted."))
     elif isinstance(error, InputError):  # input that only the fit could refuse leaves no run behind either
         tracker.discard(job)
-        remove_files(job.folder, (*CONFIGS, RECORD))
+        remove_files(job.folder, (*RESULTS, *CONFIGS, RECORD))
         with suppress(OSError):
             (job.folder / CONFIGS[0]).parent.rmdir()
             job.folder.rmdir()

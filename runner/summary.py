@@ -59,7 +59,8 @@ def _scores(job: Job, result: "Evaluation") -> Table:
     table = _table([""], ["tree", "±", "mean" if job.task == "regression" else "majority class"])
     for name, value in result.metrics.items():
         if f"{name}_std" in result.metrics:
-            spread = _number(result.metrics[f"{name}_std"]) if len(result.trials) > 1 else ""
+            is_mean = len(result.trials) > 1 and name not in result.pooled
+            spread = _number(result.metrics[f"{name}_std"]) if is_mean else ""
             table.add_row(name, _number(value), spread, _number(result.baseline[name]))
     return table
 

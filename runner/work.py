@@ -63,19 +63,13 @@ class Work:
         self.job.save()
 
     def run(self, on_fit: Callable[[], None] = lambda: None) -> Evaluation:
-        """Leave every result in the folder, or none."""
-
         def fitted() -> None:
             background.check()
             on_fit()
 
         _load_kernels()
         result = evaluate(self.learner, self.threads, fitted)
-        try:
-            write_results(self.job, self.problem, result)
-            background.check()
-            self.job = replace(self.job, status="FINISHED", ended=time.time()).save()
-        except BaseException:
-            remove_files(self.job.folder, RESULTS)
-            raise
+        write_results(self.job, self.problem, result)
+        background.check()
+        self.job = replace(self.job, status="FINISHED", ended=time.time()).save()
         return result

@@ -52,7 +52,7 @@ def run_sweep(loader: Loader, master: DictConfig, overrides: Sequence[str]) -> i
                 background.run(lambda: _sweep(loader, master, task, ledger, held), ledger.poll)
             except KeyboardInterrupt:
                 task.alive.unlink(missing_ok=True)
-                ledger.end_running("KILLED", "Interrupted.")
+                ledger.kill_running()
                 progress.say("To finish the sweep, repeat the command with resume=true.")
                 raise
             finally:

@@ -9,11 +9,11 @@ from typing import Any
 from hydra.core.utils import JobReturn, JobStatus
 from omegaconf import DictConfig
 
-from runner.cli import reason
 from runner.compare.metric import metric_for
 from runner.compose import Loader, explained
 from runner.jobs import RECORD, RESULTS, Job, jobs_in, remove_files
 from runner.settings import Settings
+from runner.sweep.launchers import jobs_at_once, launch_all
 from runner.sweep.ledger import Ledger
 from runner.sweep.task import Task
 from trees import InputError
@@ -41,19 +41,21 @@ class Dispatcher:
         proposed = [Settings.of(config) for config in configs]
         datasets = [repr(settings.config.dataset) for settings in proposed]
         first = {dataset: index for index, dataset in reversed(list(enumerate(datasets)))}
-        new: list[Sequence[str]] = []
+        new: dict[Path, Sequence[str]] = {}
         for index in sorted(range(len(proposed)), key=lambda index: first[datasets[index]]):
             if proposed[index].identity() in self.homes:
                 progress.done += 1
             elif not self._reuse(proposed[index]):
-                self._expect(proposed[index], configs[index], self.number + len(new))
-                new.append(job_overrides[index])
+                folder = self._expect(proposed[index], configs[index], self.number + len(new))
+                new[folder] = job_overrides[index]
         progress.total = max(progress.total, initial_job_idx + len(proposed))
         if new:
             progress.compile()
             progress.stage = "Jobs"
-            self._run(new)
-        return [self._answer(self.ledger.ended.get(self.homes[settings.identity()])) for settings in proposed]
+            self.task.neighbours = jobs_at_once(self.master.hydra.launcher, len(new))
+            launch_all(self.launcher, new, self.number, self.ledger)
+            self.number += len(new)
+        return [self._answer(self.ledger.ended[self.homes[settings.identity()]]) for settings in proposed]
 
     def _reuse(self, settings: Settings) -> bool:
         """Take over a finished job with the same settings, data and folds."""
@@ -76,7 +78,7 @@ class Dispatcher:
             )
         return job is not None
 
-    def _expect(self, settings: Settings, config: DictConfig, number: int) -> None:
+    def _expect(self, settings: Settings, config: DictConfig, number: int) -> Path:
         config.hydra.job.id = config.hydra.job.num = number
         with explained():
             folder = self.folder / str(config.hydra.sweep.subdir)
@@ -86,33 +88,13 @@ class Dispatcher:
             remove_files(folder, (RECORD, *RESULTS))
         self.homes[settings.identity()] = folder
         self.ledger.expect(settings.job(folder, self.task.sweep, self.task.swept))
+        return folder
 
-    def _run(self, batch: list[Sequence[str]]) -> None:
-        self.task.neighbours = self._at_once(len(batch))
-        try:
-            returns = self.launcher.launch(batch, initial_job_idx=self.number)
-        except Exception as error:  # a worker died, or the cluster refused the jobs
-            cause = f"The launcher stopped: {reason(error).splitlines()[0]}"
-            self.ledger.end_running("FAILED", cause)
-            raise OSError(f"{cause}\nAdd resume=true to run the jobs that are missing.") from error
-        self.number += len(batch)
-        for returned in returns:
-            self.ledger.update(returned.return_value)
-
-    def _at_once(self, jobs: int) -> int:
-        """How many jobs share one machine's cores. Slurm gives each job cores of its own."""
-        launcher = self.master.hydra.launcher
-        if "joblib" in launcher._target_:
-            from joblib import effective_n_jobs
-
-            return min(jobs, effective_n_jobs(launcher.n_jobs))
-        return jobs if launcher._target_.endswith("LocalLauncher") else 1
-
-    def _answer(self, job: Job | None) -> JobReturn:
+    def _answer(self, job: Job) -> JobReturn:
         """The job's score, signed so that an optimiser seeks the best tree in either direction."""
         maximise = "maximize" in str(self.master.hydra.sweeper.get("direction"))
         value = -math.inf if maximise else math.inf
-        if job and job.status == "FINISHED":
+        if job.status == "FINISHED":
             metric = metric_for(job.task, self.master.metric)
             if (score := job.metrics().get(metric.name)) is not None:
                 value = score * metric.sign * (-1 if maximise else 1)

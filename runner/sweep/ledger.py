@@ -31,13 +31,14 @@ class Ledger:
             self.progress.done += 1
         self.tracker.catch_up(job)
 
-    def update(self, job: Job) -> None:
+    def update(self, job: Job, folder: Path) -> None:
+        """`folder` is where the job was expected, which `${now:}` in a subdir can make another."""
         with self._lock:
-            if job.folder in self.ended or (job.status == "RUNNING" and job.folder in self.running):
+            if folder in self.ended or (job.status == "RUNNING" and folder in self.running):
                 return
-            self.waiting.pop(job.folder, None)
-            self.running.pop(job.folder, None)
-            (self.running if job.status == "RUNNING" else self.ended)[job.folder] = job
+            self.waiting.pop(folder, None)
+            self.running.pop(folder, None)
+            (self.running if job.status == "RUNNING" else self.ended)[folder] = job
             self._counts[job.status] += 1
             self.progress.done += job.status != "RUNNING"
             if job.notes and tuple(job.notes) not in self._described:
@@ -49,16 +50,24 @@ class Ledger:
         with self._lock:
             for folder in [*self.running, *self.waiting]:
                 if job := Job.read(folder):
-                    self.update(job)
+                    self.update(job, folder)
             trouble = [f"{n} {s.lower()}" for s in ("FAILED", "SKIPPED") if (n := self._counts[s])]
             self.progress.detail = ", ".join(trouble + [job.name for job in self.running.values()][:1])
         self.progress.show()
 
-    def end_running(self, status: str, reason: str) -> None:
+    def fail(self, folder: Path, reason: str) -> None:
+        """End a job whose worker could not say how it went, unless its folder does."""
+        with self._lock:
+            if job := Job.read(folder):
+                self.update(job, folder)
+            if job := self.running.get(folder) or self.waiting.get(folder):
+                self.update(job.end("FAILED", reason), folder)
+
+    def kill_running(self) -> None:
         with self._lock:
             self.poll()
-            for job in list(self.running.values()):
-                self.update(job.end(status, reason))
+            for folder, job in list(self.running.items()):
+                self.update(job.end("KILLED", "Interrupted."), folder)
 
     def with_status(self, status: str) -> list[Job]:
         return [job for job in self.ended.values() if job.status == status]

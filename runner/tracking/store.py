@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import tempfile
+import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from csv import DictReader
@@ -49,7 +50,7 @@ def failures(uri: str) -> Iterator[None]:
         cause = reason(error).removeprefix("MlflowException: ").strip().splitlines()[0]
         if network := re.search(r"\[(?:Errno|WinError) -?\d+\] ([^'\")]+)|(\w+ timed out)", cause):
             cause = network[1] or network[2]
-        raise InputError(f"MLflow at {uri} failed: {cause[:300].rstrip('.')}.") from error
+        raise InputError(f"MLflow at {uri} failed: {textwrap.shorten(cause, 300).rstrip('.')}.") from error
 
 
 def _be_patient(patient: bool) -> None:

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import mlflow
 import pytest
+from joblib.externals.loky import get_reusable_executor
 
+import runner.compare
 import runner.work
 import trees
 from runner import upload
@@ -66,6 +68,32 @@ def test_after_sigkill_finished_runs_are_whole_and_the_sweep_resumes(shell, tmp_
     assert "2 finished (1 reused)" in done.out
     assert statuses(done.jobs) == ["FINISHED", "REPLACED", "FINISHED"]
     assert [run.data.tags.get("sweep") for run in stored_runs(tmp_path)] == ["cut", None, "cut"]
+
+
+DIES_IN_JOB_0 = """
+import os, sys
+fatal = os.path.join("", "0", "tree.svg")
+sys.addaudithook(lambda event, args: event == "open" and str(args[0]).endswith(fatal) and os._exit(9))
+"""
+
+
+@pytest.mark.parametrize(
+    ("plugin", "launcher", "depths"), [("joblib", "joblib", "1,2,3,4"), ("submitit", "submitit_local", "1,2")]
+)
+def test_the_other_jobs_outlive_a_dead_worker(command, tmp_path, monkeypatch, plugin, launcher, depths):
+    pytest.importorskip(plugin)
+    (tmp_path / "sitecustomize.py").write_text(DIES_IN_JOB_0, encoding="utf-8")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setattr(runner.compare, "compare_sweep", lambda folder, metric: [])
+    workers = ["hydra.launcher.n_jobs=2", "hydra.launcher.batch_size=1"] if plugin == "joblib" else []
+    sweep = ["-m", "dataset=fish", f"algo.max_depth={depths}", "cv=repeated", "tracking=none"]
+    done = command(*sweep, f"hydra/launcher={launcher}", *workers)
+    get_reusable_executor().shutdown()
+    jobs = sorted(done.jobs, key=lambda job: job["folder"])
+    assert (done.status, jobs[0]["status"]) == (1, "FAILED")
+    assert statuses(jobs).count("FINISHED") >= len(jobs) // 2  # joblib also loses the job beside it
+    assert len(jobs) == len(depths.split(","))
+    assert {path.name for path in jobs[0]["folder"].iterdir()} == {"job.json", ".hydra"}
 
 
 def test_an_unreachable_server_is_reported_before_training(command, monkeypatch):

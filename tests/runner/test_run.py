@@ -40,7 +40,13 @@ def test_the_folder_and_the_terminal_hold_the_results(command):
     assert table(job, "pruning_path.csv").query("chosen").n_leaves.item() == job["metrics"]["n_leaves"]
 
     root = table(job, "gain_table.csv").query("node == 0 and chosen").feature.item()
-    for expected in (f"{by_fold.mean():.4f}", "majority class", "Splits compared at the root", root, "report.html"):
+    for expected in (
+        f"{by_fold.mean():.4f}",
+        "majority class",
+        "Splits compared at the root",
+        root,
+        "report.html",
+    ):
         assert expected in done.out
 
 
