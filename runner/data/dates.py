@@ -42,21 +42,21 @@ def day_is_first(text: pa.Array) -> bool | None:
 def read_dates(text: pa.Array, day_first: bool | None = None, pattern: str | None = None) -> np.ndarray:
     """Each cell's moment in UTC, or NaT."""
     distinct = pc.unique(text)
-    if pattern:
-        moments = _parse(distinct, pattern)
-        rest = np.isnat(moments) & np.asarray(matches(distinct, rf"\d{{4}}-\d\d-\d\d{TIME}"))
-        moments[rest] = _parse(distinct.filter(rest), "ISO8601")
-    else:
-        iso = pc.if_else(is_date(distinct), distinct, None)
-        reorder = {r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})": r"\3-\2-\1" if day_first else r"\3-\1-\2"}
-        for old, new in (TO_ISO | reorder).items():
-            iso = pc.replace_substring_regex(iso, old, new)
-        moments = _parse(iso, "ISO8601")
-        rest = np.isnat(moments) & np.asarray(matches(iso, rf"{NAMED_MONTH}.*|\d+-(0?\d|1[0-2])-.*:.*"))
-        moments[rest] = _parse(iso.filter(rest), "mixed")  # slow, so only month names and AM or PM
+    iso = pc.if_else(is_date(distinct), distinct, None)
+    reorder = {r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})": r"\3-\2-\1" if day_first else r"\3-\1-\2"}
+    for old, new in (TO_ISO | reorder).items():
+        iso = pc.replace_substring_regex(iso, old, new)
+    attempts = [(iso, "ISO8601"), (iso, "%Y-%m-%d %I:%M %p"), (iso, "%Y-%m-%d %I:%M:%S %p")]
+    attempts.append((pc.if_else(matches(iso, NAMED_MONTH + TIME), iso, None), "mixed"))  # slow, so last
+    if pattern:  # other formats, such as JSON, give the same dates in ISO form
+        attempts = [(distinct, pattern), (pc.if_else(matches(distinct, r"\d{4}-.*"), iso, None), "ISO8601")]
+    moments = np.full(len(distinct), "NaT", "datetime64[us]")
+    for cells, form in attempts:
+        rest = np.isnat(moments) & np.asarray(cells.is_valid())
+        moments[rest] = _parse(cells.filter(rest), form)
     return moments[np.asarray(pc.index_in(text, distinct))]
 
 
 def _parse(text: pa.Array, pattern: str) -> np.ndarray:
     moments = pd.to_datetime(text.to_pandas(), format=pattern, errors="coerce", utc=True, cache=False)
-    return moments.dt.tz_localize(None).to_numpy("datetime64[us]", copy=True)
+    return moments.dt.tz_localize(None).to_numpy("datetime64[us]")

@@ -53,6 +53,8 @@ def open_cells(config: DatasetConfig, known: Collection[str] = ()) -> Iterator[C
         with _explained(config):
             source = Source(config, known, stack)
             cells = READERS[source.format](source)
+        if not cells.names:
+            raise InputError(f"{config.path} holds no table: it has no columns.")
         cells.how[:0] = [source.format, *filter(None, [source.encoding])]
         if names := listed(config.names):
             if len(names) != len(cells.names):

@@ -1,5 +1,6 @@
 """Where the table starts among the first rows of a sheet or text file, and what its columns are called."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -10,64 +11,103 @@ from runner.data.cells import NOT_A_NUMBER
 from runner.data.config import DatasetConfig
 from runner.data.dates import is_date
 from runner.data.numbers import is_number
-from runner.data.phrases import count
+from runner.data.phrases import count, some
 from trees import InputError
 
 SAMPLE_ROWS = 500
 TITLE_ROWS = 40  # how far down a header is looked for
 VOTING_COLUMNS = 60
+RULER = r"[-=+:]*(---|===)[-=+:]*"  # a line drawn under the header
 
 
 @dataclass
 class Layout:
     names: list[str]  # as written; blank where the file gives none
     header: bool
-    start: int  # the first row of data
+    top: int  # the table's first row
+    start: int  # its first row of data
 
     def describe(self) -> list[str]:
-        above = self.start - self.header
-        return [f"{count(above, 'row')} above the table skipped"] * bool(above) + ["no header"] * (
-            not self.header
-        )
+        skipped = [f"{count(self.top, 'row')} above the table skipped"] if self.top else []
+        return skipped + ([] if self.header else ["no header"])
 
 
 def find_layout(rows: Sequence[Sequence[str]], config: DatasetConfig, known: Collection[str]) -> Layout:
     """`known` holds column names that the caller expects, which mark the header beyond doubt."""
-    rows = [[cell.strip() for cell in row] for row in rows]
-    content = [i for i in range(config.skip_rows or 0, len(rows)) if any(rows[i])]
-    if not content:
-        raise InputError(f"{config.path} holds no table: it is empty.")
-    width = Counter(len(rows[i]) for i in reversed(content)).most_common(1)[0][0]
-    regular = [i for i in content if len(rows[i]) == width]
-    used = [j for j in range(width) if any(rows[i][j] for i in regular)]
-
-    def heads(i: int) -> bool | None:
-        if config.header is not None:
-            return config.header
-        return _is_header(rows[i], [rows[k] for k in regular if k > i and rows[k] != rows[i]], known)
-
-    def first(filled: float) -> int:
-        return next((i for i in regular[:TITLE_ROWS] if sum(map(bool, rows[i])) >= filled), regular[0])
-
-    top = content[0]
-    if config.skip_rows is None:
-        # A title has few cells. Try the first full row, then one with gaps, then one of another length.
-        tops = [first(len(used) - (not any(rows[i][0] for i in regular[:1]))), first(len(used) / 2 + 0.1)]
-        tops += [i for i in content if i < tops[1] and sum(map(bool, rows[i])) >= max(2, len(used) - 1)][-1:]
-        top = next((i for i in tops if heads(i)), first(min(2, len(used) - 1)))
-    header = heads(top)
+    grid = Grid([[cell.strip() for cell in row] for row in rows], config, known)
+    top = grid.find_top() if config.skip_rows is None else grid.content[0]
+    header = grid.heads(top)
     if header is None:
         raise InputError(
-            f"Cannot tell whether the first row of {config.path} ({', '.join(rows[top][:5])}) names the "
+            f"Cannot tell whether the first row of {config.path} ({some(grid.rows[top], 5)}) names the "
             "columns. Set dataset.header=true or dataset.header=false."
         )
-    names = list(rows[top]) if header else []
-    if len(names) == width - 1 and width - 1 in used:  # R leaves its column of row names out of the header
-        names.insert(0, "")
-    return Layout(names + [""] * (width - len(names)), header, top + header)
+    names = grid.rows[top] if header else []
+    if len(names) == grid.width - 1 and grid.width - 1 in grid.used:  # R gives its row names no heading
+        names = ["", *names]
+    elif len(names) == grid.width + 1 and names[0] == "#":  # NumPy writes its header as a comment
+        names = names[1:]
+    start = top + header
+    if header and start < len(rows) and re.fullmatch(RULER, "".join(grid.rows[start])):
+        start += 1
+    return Layout(names + [""] * (grid.width - len(names)), header, top, start)
 
 
-def _is_header(top: Sequence[str], body: list[Sequence[str]], known: Collection[str]) -> bool | None:
+class Grid:
+    """The first rows, by number: those with `content`, and among them the `regular` ones of full width."""
+
+    def __init__(self, rows: list[list[str]], config: DatasetConfig, known: Collection[str]) -> None:
+        self.rows, self.config, self.known = rows, config, known
+        filled = [i for i in range(config.skip_rows or 0, len(rows)) if any(rows[i])]
+        self.content = [i for i in filled if not re.fullmatch(RULER, "".join(rows[i]))]
+        if not self.content:
+            raise InputError(f"{config.path} holds no table: it is empty.")
+        self.width = Counter(len(rows[i]) for i in reversed(self.content)).most_common(1)[0][0]
+        self.regular = [i for i in self.content if len(rows[i]) == self.width]
+        self.used = [j for j in range(self.width) if any(rows[i][j] for i in self.regular)]
+
+    def find_top(self) -> int:
+        """A title has few cells. Try the first full row, then one with gaps, then one of another length."""
+        rows, used = self.rows, len(self.used)
+        full, half = self._first(used - (not rows[self.regular[0]][0])), self._first(used // 2 + 1)
+        uneven = [i for i in self.content if i < half and max(2, used - 1) <= self._filled(i) <= used + 1]
+        for i in dict.fromkeys([full, half, *uneven[-1:]]):
+            if self.heads(i):
+                return self._lower_header(i)
+        untitled = (i for i in self.regular if used < 3 or self._filled(i) > 1 or not rows[i][self.used[0]])
+        return next(untitled, self.regular[0])
+
+    def heads(self, i: int) -> bool | None:
+        if self.config.header is not None:
+            return self.config.header
+        return _is_header(self.rows[i], self._below(i), self.known)
+
+    def _lower_header(self, i: int) -> int:
+        """A title may have as many cells as the table. Then a second row of names follows it."""
+        rows, lower = self.rows, next((k for k in self.regular if k > i), i)
+        if rows[lower] == rows[i] or self._filled(lower) < len(self.used) or set(rows[i]) & set(self.known):
+            return i
+        votes = set(_votes(rows[lower], self._below(lower)))
+        if "word above numbers" not in votes or votes & {"recurs", "measure", "number"}:
+            return i
+        if not any(rows[lower - 1]) or set(rows[lower]) & set(self.known):
+            return lower
+        raise InputError(
+            f"{self.config.path} has two rows that look like column names. Set dataset.skip_rows={i} for "
+            f"({some(rows[i], 5)}) or dataset.skip_rows={lower} for ({some(rows[lower], 5)})."
+        )
+
+    def _below(self, i: int) -> list[list[str]]:
+        return [self.rows[k] for k in self.regular if k > i and self.rows[k] != self.rows[i]]
+
+    def _filled(self, i: int) -> int:
+        return sum(map(bool, self.rows[i]))
+
+    def _first(self, filled: int) -> int:
+        return next((i for i in self.regular[:TITLE_ROWS] if self._filled(i) >= filled), self.regular[0])
+
+
+def _is_header(top: Sequence[str], body: list[list[str]], known: Collection[str]) -> bool | None:
     """A header has words above numbers, and cells that do not come again in their column."""
     found = set(top).intersection(known)
     if len(found) > 1 or any(not cell.isdigit() for cell in found):
@@ -76,13 +116,17 @@ def _is_header(top: Sequence[str], body: list[Sequence[str]], known: Collection[
         return not is_number(pa.array(top, pa.string())).any()
     if len(top) > 2 and list(top) == [str(j) for j in range(len(top))]:  # as pandas numbers columns
         return True
-    votes = Counter(map(_vote, top[:VOTING_COLUMNS], zip(*body, strict=True)))
+    votes = _votes(top, body)
     names, values = 2 * votes["word above numbers"] + votes["new"], votes["recurs"] + votes["measure"]
     if votes["word above numbers"] and not votes["measure"] + votes["number"]:
         return True
     if not names:
         return not values + votes["number"]
     return True if names > values else False if values >= 2 * names or votes["measure"] else None
+
+
+def _votes(top: Sequence[str], body: list[list[str]]) -> Counter[str]:
+    return Counter(map(_vote, top[:VOTING_COLUMNS], zip(*body, strict=True)))
 
 
 def _vote(cell: str, column: Sequence[str]) -> str:

@@ -94,6 +94,9 @@ SAVINGS = {
     "title.csv": "客户名单, 2024\n\n" + CLEAN,
     "title-is-target.csv": "是否流失\n" + CLEAN,
     "padded-title.csv": "Customers,,,,\nExported,May,,,\n,,,,\n" + CLEAN,
+    "full-title.csv": "Customers, by city, May, 2024, draft\n\n" + CLEAN,
+    "ruler.txt": rejoined(" ").replace("\n", "\n---- --- ------ ---- ---\n", 1),
+    "commented-header.txt": "# " + rejoined(" "),
     "sep-line.csv": "sep=;\n" + saved(sep=";"),
     "footer.csv": CLEAN + "合计,1900,,,40\nSource: sales\n",
     "joined-files.csv": CLEAN.replace(BODY.split("\n")[9], HEAD + "\n" + BODY.split("\n")[9]),
@@ -197,6 +200,10 @@ def test_overrides(read):
     np.testing.assert_array_equal(data.X.n, [1234, np.nan])
 
 
+def test_a_first_row_that_is_mostly_missing_is_data(read):
+    assert read(",,,p\n1,2,3,q\n4,5,6,p\n").y.tolist() == ["p", "q", "p"]
+
+
 def test_sheets(read):
     book = workbook(small=(TABLE[:9], {}), large=(TABLE, {}))
     assert "not small (dataset.sheet)" in read(book, "t.xlsx").reading.lines()[-1]
@@ -220,6 +227,8 @@ def test_short_rows_are_padded_and_reported(read):
         ('a,b,y\n1,2,p\n1,2,"q\n3,4,p\n', "t.csv", {}, "quote opens on line 3"),
         ('a,b,y\n1,2,p\n5,6,p\n1,"2,q\n3,4,p\n', "t.csv", {}, "quote opens on line 4"),
         ("p,a\np,b\nq,b\nq,b\np,b\n", "t.csv", {}, "dataset.header=true"),
+        ("Sales, May\nx,y\n1.5,p\n2,q\n3,p\n4,q\n5,p\n", "t.csv", {}, r"skip_rows=1 for \(x, y\)"),
+        ("{}\n", "t.jsonl", {}, "no columns"),
         ("n;y\n1,234;p\n2,500;q\n", "t.csv", {}, r"n: 1,234 .*dataset.decimal"),
         ("n;y\n1.234;p\n2.500;q\n", "t.csv", {}, r"n: 1.234 .*dataset.decimal"),
         ("d,y\n01/02/2024,p\n03/04/2024,q\n", "t.csv", {}, r"01/02/2024 .*dataset.day_first"),
