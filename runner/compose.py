@@ -54,6 +54,11 @@ def explained() -> Iterator[None]:
         raise InputError(f"{key}: {text}" if key else text) from error
 
 
+def verbatim(overrides: Any) -> list[str]:
+    """A list of overrides in a config. Reading it the usual way would run the `${...}` in them."""
+    return [str(line) for line in OmegaConf.to_container(overrides, resolve=False) or []]
+
+
 def parsed(overrides: Sequence[str]) -> list[Override]:
     return [_parse(override) for override in overrides]
 
@@ -109,7 +114,7 @@ class Loader(ConfigLoaderImpl):
         return self.job([o for o in overrides if o not in sweeps and not key_of(o).startswith(of_jobs)])
 
     def load_sweep_config(self, master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
-        config = self.job([*master_config.hydra.overrides.hydra, *sweep_overrides])
+        config = self.job([*verbatim(master_config.hydra.overrides.hydra), *sweep_overrides])
         config.hydra.sweep.dir = master_config.hydra.sweep.dir
         config.hydra.mode = RunMode.MULTIRUN
         return config
@@ -156,7 +161,9 @@ class Loader(ConfigLoaderImpl):
 
     def check_grid(self) -> None:
         for key, values in self.grid.items():
-            for value in values:
+            if not values:
+                raise InputError(f"The sweep has no value for {key}.")
+            for value in values if self.repository.group_exists(key) else []:
                 self._check_option(key, None if value == "null" else value)
 
     def _applies(self, override: Override, config: DictConfig) -> bool:

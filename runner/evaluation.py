@@ -101,10 +101,10 @@ def evaluate(learner: Learner, threads: int, on_fit: Callable[[], None]) -> Eval
         on_fit()
         return model, seconds
 
-    def final() -> tuple[Any, float, dict[str, float]]:
+    def final() -> tuple[Any, float, float]:
         rows = np.arange(n_rows) if plan.order is None else plan.order
         model, seconds = timed_fit(rows)
-        return model, seconds, Answers.of(model, data, rows).score(data)
+        return model, seconds, _training_score(model, data)
 
     def trial(fold: Fold) -> Trial:
         train = fold.train(n_rows)
@@ -124,16 +124,23 @@ def evaluate(learner: Learner, threads: int, on_fit: Callable[[], None]) -> Eval
     baseline = _summary(data, [t.guess for t in trials], [t.guess_scores for t in trials], pooled)
     if "roc_auc" in baseline:  # a constant ranks nothing; only pooling could suggest otherwise
         baseline["roc_auc"] = 0.5
-    main = next(iter(training))
-    if trials:
+    main = "rmse" if data.classes is None else "accuracy"
+    if main in baseline:
         metrics[f"baseline_{main}"] = baseline[main]
-    metrics |= {f"train_{main}": float(training[main]), "n_leaves": int(model.get_n_leaves())}
+    metrics |= {f"train_{main}": training, "n_leaves": int(model.get_n_leaves())}
     metrics |= {"depth": int(model.get_depth()), "n_rows": n_rows, "n_features": n_features}
     notes = [*plan.notes, *model.notes_]
-    together = [name for name in training if pooled and name not in scores.ROW_AVERAGES]
+    together = [n for n in baseline if pooled and f"{n}_std" in baseline and n not in scores.ROW_AVERAGES]
     if together:
         notes.append(f"{pooled}, so {', '.join(together)} are taken over all test rows together.")
     return Evaluation(model, trials, metrics | {"fit_seconds": seconds}, baseline, notes, together)
+
+
+def _training_score(model: Any, data: Data) -> float:
+    predicted = model.predict(data.table)
+    if data.classes is None:
+        return float(scores.regression(data.y, predicted, data.weight)["rmse"])
+    return float(np.average(data.classes.get_indexer(predicted) == data.y, weights=data.weight))
 
 
 def _needs_pooling(data: Data, folds: list[Fold]) -> str:
@@ -160,6 +167,6 @@ def _summary(
         if np.isfinite(value):
             summary |= {
                 name: float(value),
-                f"{name}_std": float(values.std(ddof=1)) if len(values) > 1 else 0.0,
+                f"{name}_std": float(values.std(ddof=1)) if len(set(values)) > 1 else 0.0,
             }
     return summary

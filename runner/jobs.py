@@ -93,6 +93,11 @@ def write_json(path: Path, content: Any) -> None:
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
         draft.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+        for _ in range(20):  # Windows refuses while another process is reading the file
+            with suppress(PermissionError):
+                draft.replace(path)
+                return
+            time.sleep(0.01)
         draft.replace(path)
     finally:
         with suppress(OSError):

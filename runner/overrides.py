@@ -32,7 +32,7 @@ def as_typed(override: str, sweeping: bool) -> str:
         raise InputError(f"'{override}' is not key=value. Put quotes around a value that has spaces.")
     if key == "experiment":
         prefix = prefix.lstrip("+")
-    if not equals or re.fullmatch(SWEEP_FUNCTION, value):
+    if not equals or re.fullmatch(r"choice\(.*\)" if key in TEXTS else SWEEP_FUNCTION, value):
         return override
     whole = key in TEXTS | LOCATIONS and not (sweeping and key.startswith(("dataset.", "cv.")))
     values = [value] if whole or not value.strip(",") else _split(value)

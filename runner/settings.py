@@ -12,7 +12,7 @@ from omegaconf import DictConfig, OmegaConf
 import trees
 from runner.cli import unknown
 from runner.compare.metric import METRICS
-from runner.compose import explained
+from runner.compose import explained, verbatim
 from runner.config import Config, CVConfig, HoldoutConfig
 from runner.data.config import DatasetConfig
 from runner.jobs import Job, text
@@ -51,7 +51,7 @@ class Settings:
             values: dict[str, Any] = {key.name: composed[key.name] for key in fields(Config)}
             values |= {group: OmegaConf.to_object(values[group]) for group in (*OPTIONS, "tracking")}
         options = {group: hydra.runtime.choices[group] for group in OPTIONS}
-        return cls(Config(**values), options, list(hydra.overrides.task))
+        return cls(Config(**values), options, verbatim(hydra.overrides.task))
 
     def check(self) -> None:
         """Refuse what is wrong whatever the data."""

@@ -17,7 +17,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from runner import background
 from runner.cli import say
-from runner.compose import Loader, explained, parsed
+from runner.compose import Loader, explained, parsed, verbatim
 from runner.jobs import SWEEP_RECORD, Job, sweep_folders, write_json
 from runner.overrides import as_typed, key_of
 from runner.progress import Progress
@@ -29,6 +29,7 @@ from runner.tracking import address
 from runner.tracking.tracker import Tracker
 from trees import InputError, Meaningless
 
+CHECKED = 20  # values of one key; a search may range over millions
 CONTINUOUS = ("interval(", "tag(", "int(", "float(")
 NOT_OF_RESULTS = ("hydra", "tracking", "n_jobs", "resume", "name", "metric")
 
@@ -104,7 +105,7 @@ def _results_grid(loader: Loader) -> dict[str, list[str]]:
 
 
 def _sweep(loader: Loader, master: DictConfig, task: Task, ledger: Ledger, held: ExitStack) -> None:
-    arguments, settings = list(master.hydra.overrides.task), master.hydra.sweeper
+    arguments, settings = verbatim(master.hydra.overrides.task), master.hydra.sweeper
     if "sampler" in settings and settings.sampler.get("seed", 0) is None:
         settings.sampler.seed = master.seed
     ledger.progress.total = settings.get("n_trials", 0)
@@ -147,7 +148,7 @@ def _check_command(loader: Loader, master: DictConfig) -> Settings:
     """Refuse a value of the wrong type, or a mistake that every job shares. Give a sound job's settings."""
     grid = {key: values for key, values in loader.grid.items() if not values[0].startswith(CONTINUOUS)}
     firsts = {key: values[0] for key, values in grid.items()}
-    changes = [{}, *({key: value} for key, values in grid.items() for value in values[1:])]
+    changes = [{}, *({key: value} for key, values in grid.items() for value in values[1:CHECKED])]
     lines = [[f"{key}={value}" for key, value in (firsts | change).items()] for change in changes]
     errors = []
     for settings in [Settings.of(loader.load_sweep_config(master, line)) for line in lines]:

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from csv import DictReader
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import metadata
 from itertools import islice
 from pathlib import Path
@@ -223,6 +223,7 @@ def _milliseconds(seconds: float) -> int:
     return int(seconds * 1000)
 
 
+@cache
 def _requirements() -> list[str]:
     """gaintree by where it was installed from. Its bare name would ask the package index for a stranger's."""
     for installed in metadata.distributions(name="gaintree"):

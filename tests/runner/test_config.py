@@ -9,6 +9,7 @@ import trees
 from runner.compose import GROUPS, Loader
 from runner.overrides import as_typed
 from runner.settings import Settings
+from runner.tracking.address import reveal
 
 
 @pytest.fixture(scope="module")
@@ -21,19 +22,9 @@ def settings(loader, *words):
 
 
 AWKWARD = [
-    *[
-        "账户是否真实",
-        "data (1).csv",
-        "a & b",
-        "<5",
-        'x,"y"',
-        "</script>",
-        "=1+1",
-        "${x}",
-        "${seed}",
-        r"\${x}",
-    ],
-    *["O'Brien", "yes", "010", "1.50", "None", "NA", "true", "~", "#1", "[a", r"C:\data\new.csv", "a\\", ","],
+    *["账户是否真实", "data (1).csv", "range(km)", "a & b", "<5", 'x,"y"', "</script>", "=1+1"],
+    *["${x}", "${seed}", r"\${x}", "O'Brien", "yes", "010", "1.50", "None", "NA", "true"],
+    *["~", "#1", "[a", r"C:\data\new.csv", "a\\", ","],
 ]
 
 
@@ -69,6 +60,13 @@ def test_a_sweep_splits_text_at_commas():
     assert as_typed("dataset.drop=[a,b],[c]", sweeping=True) == "dataset.drop=['a','b'],['c']"
 
 
+def test_credentials_from_the_environment_stay_out_of_the_settings(loader, monkeypatch):
+    monkeypatch.setenv("TEAM_URI", "http://ann:s3cret@127.0.0.1:1")
+    found = settings(loader, "tracking.uri=${oc.env:TEAM_URI}")
+    assert "s3cret" not in repr(found)
+    assert "s3cret" in reveal(found.config.tracking.uri)
+
+
 def test_class_weights_take_any_label(loader):
     parameters = settings(loader, "algo.class_weight={是:2, >50K: 0.5,010:1}").parameters()
     assert parameters["class_weight"] == {"是": 2, ">50K": 0.5, "010": 1}
@@ -79,6 +77,7 @@ def test_class_weights_take_any_label(loader):
     [
         ("id3", "ID3Classifier"),
         ("c45", "C45Classifier"),
+        ("-m seed=range(0)", "no value"),
         ("cart", "CARTClassifier"),
         ("lookahead", "LookaheadClassifier"),
     ],
@@ -133,6 +132,7 @@ def test_help_and_config_errors_load_no_heavy_library(shell, tmp_path, argv):
         ("cv=holdout cv.test_size=1", "between 0 and 1"),
         ("seed=-1", "seed"),
         ("algo=id3,cart", "Add -m"),
+        ("-m seed=range(0)", "no value"),
         ("cart", "key=value"),
         ("--fast", "--help"),
         ("resume=true", "sweep"),

@@ -65,6 +65,18 @@ def test_a_key_applies_to_the_options_that_have_it(command, uncompared):
     assert "Add prune=ccp" in command("prune=none,ebp", "prune.rule=1se", *QUICK).err
 
 
+def test_awkward_names_survive_the_sweeper(command, uncompared, tmp_path):
+    (tmp_path / "数据 (1).csv").write_text("${x},真假,c\n" + "a,p,u\nb,q,v\n" * 4, encoding="utf-8")
+    folders = "hydra.sweep.subdir=job${hydra.job.num}"
+    done = command(
+        "dataset.path=数据 (1).csv", "dataset.target=${x},真假", "dataset.drop=[c]", folders, *QUICK
+    )
+    assert [(job["folder"].name, job["params"]["target"]) for job in finished(done).values()] == [
+        ("job0", "${x}"),
+        ("job1", "真假"),
+    ]
+
+
 def test_resume_runs_only_what_is_missing(command, uncompared):
     sweep = ("dataset=iris", "prune=none", *QUICK)
     before = finished(command("algo.max_depth=1,2,3", *sweep))
