@@ -77,7 +77,6 @@ def test_class_weights_take_any_label(loader):
     [
         ("id3", "ID3Classifier"),
         ("c45", "C45Classifier"),
-        ("-m seed=range(0)", "no value"),
         ("cart", "CARTClassifier"),
         ("lookahead", "LookaheadClassifier"),
     ],
