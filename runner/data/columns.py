@@ -21,6 +21,7 @@ MISSING = ["?", "#N/A"]
 PADDING = " \t\r\n\0\xa0\u3000\u200b\ufeff"
 SAMPLE = 1000
 FEW = 20  # up to this many distinct whole numbers may be codes or classes
+SENTINEL_WORDS = 3  # so few different words among numbers are ways to say "unknown"
 MARKS = {"point": ".", ".": ".", "comma": ",", ",": ","}
 
 
@@ -166,7 +167,7 @@ class Column:
         if not len(strays):
             return len(known) > 0
         allowed = max(1 if len(known) >= 3 else 0, len(known) * (0.01 if few else 0.1))
-        if len(strays) <= allowed or (not few and len(pc.unique(strays)) <= 3):
+        if len(strays) <= allowed or (not few and len(pc.unique(strays)) <= SENTINEL_WORDS):
             return True
         if not few or len(strays) < 0.05 * len(known):
             key, kind = ("numeric", "numbers") if values.dtype.kind == "f" else ("dates", "dates")

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.data.cells import Cells, as_text, is_text
-from runner.data.columns import Column, Spelling, tidy
+from runner.data.columns import SENTINEL_WORDS, Column, Spelling, tidy
 from runner.data.config import DatasetConfig, listed
 from runner.data.numbers import read_numbers
 from runner.data.phrases import count, some, suggestion
@@ -84,6 +84,9 @@ class Conformer:
             column = Column(name, cells, self.config, self.usual_mark, self.spellings[name])
             values = column.numbers() if kind == "number" else column.dates()
             misfits = column.strays(values)
+            if len(pc.unique(misfits)) > SENTINEL_WORDS and pd.isna(values).all():
+                shown = some(misfits[:3].to_pylist())
+                raise InputError(f"{name} held {kind}s in training, but now holds none: {shown}.")
         if len(misfits):
             self.misfits[name] += len(misfits)
             self.examples.setdefault(name, misfits[0].as_py())

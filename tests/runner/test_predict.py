@@ -186,6 +186,7 @@ def test_only_the_columns_that_the_tree_asks_about_are_needed(score):
         ("in.csv", {"model": "in.csv"}, "not JSON"),
         ("ni.csv", {}, "does not exist"),
         ("renamed.csv", {}, "needs: grade. Did you mean 'Grade'"),
+        ("swapped.csv", {}, "joined held dates in training, but now holds none: 000000"),
         ("late-fault.csv", {}, "Line 302"),
         ("late-fault.csv", {"output": "out.parquet"}, "Line 302"),
     ],
@@ -193,7 +194,8 @@ def test_only_the_columns_that_the_tree_asks_about_are_needed(score):
 def test_a_refusal_changes_no_file(score, small_batches, tmp_path, source, options, message):
     text = ROWS.to_csv(index=False, lineterminator="\n")
     files = {"in.csv": text, "renamed.csv": text.replace("grade", "Grade"), "late-fault.csv": text + "1," * 9}
-    for name, content in (files | {"out.csv": "earlier result"}).items():
+    files |= {"swapped.csv": ROWS.assign(joined=ROWS.ref).to_csv(), "out.csv": "earlier result"}
+    for name, content in files.items():
         Path(name).write_text(content, encoding="utf-8")
     Path("link.csv").hardlink_to("in.csv")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
