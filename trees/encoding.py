@@ -55,7 +55,7 @@ def encode(X: Any, schema: Schema, needed: Iterable[int] | None = None) -> Array
         X = _select(X, schema, range(len(features)) if needed is None else needed)
     if X.shape[1] != len(features):
         raise InputError(
-            f"X has {X.shape[1]} features, but the model is expecting {len(features)} features as input."
+            f"X has {X.shape[1]} features, but gaintree is expecting {len(features)} features as input."
         )
     if schema.numeric and _all_numbers(X):
         return _matrix(X)

@@ -112,7 +112,7 @@ class TreeModel(BaseEstimator):
         self.grown_tree_, self.notes_ = None, []
         self.metadata_: dict[str, Any] = {}
         self.n_features_in_ = len(tree.schema.features)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if tree.schema.named:
             self.feature_names_in_ = np.array(tree.schema.names, dtype=object)
         if tree.classes is not None:
@@ -176,11 +176,11 @@ class TreeModel(BaseEstimator):
 
         return working(self._fitted(), X, y, node, sample_weight)
 
-    def pruning_working(self) -> str:
+    def pruning_working(self, **options: Any) -> str:
         """Each cost-complexity step with every node's alpha."""
         from trees.working import pruning_working
 
-        return pruning_working(self._fitted())
+        return pruning_working(self._fitted(), **options)
 
     def to_dict(self) -> Any:
         """The tree as {"feature": {value: subtree or label}}."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from trees.errors import InputError, Meaningless, check_choice, check_number
-from trees.pruning import PRUNERS, Pruner
+from trees.pruning import PRUNERS, CostComplexity, Pruner
 
 CLASS_CRITERIA = ("gini", "entropy", "gain_ratio")
 NUMBER_CRITERIA = ("squared_error", "absolute_error", "poisson")
@@ -80,6 +80,9 @@ def check_settings(algorithm: str, task: str | None, **params: Any) -> Settings:
             raise Meaningless(f"{name} has no meaning for regression, which has no classes.")
 
     limits = {"max_depth": None, "min_samples_leaf": preset.min_samples_leaf}
+    if algorithm == "lookahead" and prune == "auto":
+        sized = get("max_depth") is not None or get("max_leaf_nodes") is not None
+        prune = None if sized else CostComplexity(rule="1se")
     if not isinstance(prune, Pruner):
         prune = preset.prune if prune == "auto" else "none" if prune is None else prune
         check_choice("prune", prune, ("auto", "none", "pre", *PRUNERS))
@@ -87,6 +90,10 @@ def check_settings(algorithm: str, task: str | None, **params: Any) -> Settings:
         prune = PRUNERS[prune]() if prune in PRUNERS else None
     if prune is not None:
         prune.check(regression, get("cost_matrix") is not None)
+    if algorithm == "lookahead" and task == "classification" and getattr(prune, "cost", None) == "impurity":
+        raise Meaningless(
+            "Lookahead searches for the fewest errors, so it has no meaning with cost=impurity."
+        )
     chosen: dict[str, Any] = {
         name: value if get(name) is None else get(name) for name, value in limits.items()
     }

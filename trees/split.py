@@ -1,13 +1,12 @@
 """The one description of a split that text, rules, code and pictures are written from."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from trees.records import Array, Record
 from trees.schema import Feature, Level
 
 
-@dataclass(frozen=True)
-class Test:
+class Test(NamedTuple):
     """A question about one column. It leaves a missing value or an unlisted level undecided."""
 
     column: int
@@ -24,8 +23,10 @@ class Test:
     def read(cls, record: Record, levels: Array, features: tuple[Feature, ...]) -> "Test":
         column, kind, start, stop, threshold, gap, gain, penalty, split_info = record.item()
         feature = features[column]
+        if start == stop:
+            return cls(column, feature, kind, threshold, gap, (), gain, penalty, split_info)
         listed = levels[start:stop].tolist()
-        groups: list[list[Level]] = [[] for _ in range(1 + max((b for _, b in listed), default=-1))]
+        groups: list[list[Level]] = [[] for _ in range(1 + max(branch for _, branch in listed))]
         for level, branch in listed:
             groups[branch].append(feature.levels[level])
         return cls(
@@ -33,8 +34,7 @@ class Test:
         )
 
 
-@dataclass(frozen=True)
-class Split:
+class Split(NamedTuple):
     """How a node routes a row.
 
     The first of `test, *surrogates` that decides names the branch. If none does, `missing` applies

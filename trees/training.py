@@ -9,6 +9,7 @@ import numpy as np
 from trees.engine.descent import loss_changes
 from trees.errors import MAX_CLASS_CELLS, InputError, check_limit
 from trees.growth.grow import CRITERIA, grow
+from trees.lookahead.plan import look_ahead
 from trees.pruning.base import Pruned
 from trees.records import Array
 from trees.routing import ends
@@ -39,6 +40,7 @@ class Training:
     threads: int
     single_use: bool = False  # nothing else will grow from the table, so its lists need no copy
     final: bool = True  # the tree is for people, so its gain tables are kept
+    alpha: float = 0.0  # the price of a leaf that a lookahead search aims at
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -89,7 +91,7 @@ class Training:
         return _x_log_x(len(self.rows).bit_length() if entropy else 12)
 
     def grow(self) -> Tree:
-        return grow(self)
+        return look_ahead(self) if self.settings.effort else grow(self)
 
     def fit(self) -> Pruned:
         """Grow and prune as the settings say."""
@@ -98,11 +100,9 @@ class Training:
         grown = self.grow()
         return Pruned(grown, grown)
 
-    def part(self, rows: Array, **changes: Any) -> "Training":
+    def part(self, rows: Array, threads: int = 1, final: bool = False) -> "Training":
         """The same task on some of the rows; by default as one of many trials run side by side."""
-        return replace(
-            self, rows=rows, single_use=False, **{"threads": 1, "final": False, "notes": []} | changes
-        )
+        return replace(self, rows=rows, single_use=False, threads=threads, final=final, notes=[])
 
     def loss_changes(self, tree: Tree, rows: Array) -> Array:
         """How the loss on some rows changes as each node becomes a leaf; see the kernel of this name."""

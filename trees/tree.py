@@ -132,20 +132,18 @@ class Tree:
 
     def split(self, node: int) -> Split:
         """The split of an inner node."""
-        record = self.nodes[node]
-        test, *surrogates = self._read(self.tests[record["test_start"] : record["test_stop"]])
-        return Split(
-            test, tuple(surrogates), self.children(node), int(record["missing"]), int(record["unseen"])
-        )
+        first, count, start, stop, _, _, missing, unseen, *_ = self.nodes.item(node)
+        test, *surrogates = self._read(self.tests, start, stop)
+        return Split(test, tuple(surrogates), range(first, first + count), missing, unseen)
 
     def candidates(self, node: int) -> list[Test]:
         """Each column's best split at a node, or only the chosen one where the rest were not kept."""
         record = self.nodes[node]
-        kept = self._read(self.gains[record["gain_start"] : record["gain_stop"]])
+        kept = self._read(self.gains, record["gain_start"], record["gain_stop"])
         return kept if kept or self.is_leaf[node] else [self.split(node).test]
 
-    def _read(self, records: Array) -> list[Test]:
-        return [Test.read(record, self.levels, self.schema.features) for record in records]
+    def _read(self, pool: Array, start: int, stop: int) -> list[Test]:
+        return [Test.read(pool[i], self.levels, self.schema.features) for i in range(start, stop)]
 
     def collapse_if_no_worse(self, change: Array, scale: Array) -> "Tree":
         """Prune from the leaves up wherever a leaf costs no more than the subtree it replaces.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trees.engine.jit import inline, step
+from trees.engine.jit import inline, signed, step
 from trees.records import KNOWN, REVERSED, THRESHOLD, Array, Record
 
 UNDECIDED = -1
@@ -35,7 +35,7 @@ def answer(test: Record, levels: Array, value: float) -> int:
         return int(value > test["threshold"]) ^ kind
     if kind == KNOWN:
         return 0
-    at, count = np.int64(test["level_start"]), test["level_stop"] - test["level_start"]
+    at, count = signed(test["level_start"]), test["level_stop"] - test["level_start"]
     while count > 1:
         half = count >> 1
         at += half * (levels[at + half]["level"] <= value)

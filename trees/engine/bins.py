@@ -1,10 +1,9 @@
 """Count a node's rows by bin, and score splits of the bins."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from trees.engine.criteria import INVALID, Frame, class_term, condense, merit, score_cut, x_log_x
-from trees.engine.jit import inline, step
+from trees.engine.criteria import INVALID, Frame, add_class, condense, merit, score_cut, x_log_x
+from trees.engine.jit import inline, lowest_bit, signed, step
 from trees.engine.state import ENTROPY
 from trees.records import Array
 
@@ -31,7 +30,7 @@ def count_targets(
         w, bins = weight[row], codes[row]
         deviation = w * (y[row] - centre)
         for j in range(np.uint64(first), np.uint64(last)):
-            at = 2 * np.int64(bins[j])
+            at = 2 * signed(bins[j])
             hist[at] += w
             hist[at + 1] += deviation
 
@@ -70,7 +69,7 @@ def list_present(
         rest = bits[word]
         bits[word] = 0
         while rest:
-            b = start + 64 * word + np.int64(trailing_zeros(rest))
+            b = start + 64 * word + signed(lowest_bit(rest))
             order[count] = b
             count += b < stop
             rest &= rest - np.uint64(1)
@@ -99,8 +98,8 @@ def move_bin(
             rest = known[k] - mine
             left[k] = mine
             w_left += mine
-            a_left += class_term(frame.criterion, mine, table)
-            a_right += class_term(frame.criterion, rest, table)
+            a_left = add_class(frame.criterion, a_left, mine, table)
+            a_right = add_class(frame.criterion, a_right, rest, table)
             if frame.least > 0:
                 size_left += mine * unit[k]
                 size_right += rest * unit[k]

@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from trees.engine.asking import UNDECIDED, answer, store
+from trees.engine.asking import UNDECIDED, answer, set_threshold, store
 from trees.engine.criteria import INVALID, gain_ratio
-from trees.engine.jit import inline, step
+from trees.engine.jit import inline, signed, step
 from trees.engine.search import count_known
 from trees.engine.state import (
     ALWAYS,
     NO_SPLIT,
     OWN_BRANCH,
     SURROGATE,
+    UNIT,
     WHERE_MISSING,
     Columns,
     Output,
     Work,
 )
-from trees.records import KNOWN, MULTIWAY, Array, Record
+from trees.records import KNOWN, MULTIWAY, THRESHOLD, Array, Record
 
 
 @inline
@@ -57,14 +58,37 @@ def choose(info: Array, rules: Record, now: Record, found: Array, found_levels: 
             now["n_gains"] += 1
         gain = test["gain"] - test["penalty"]
         score = gain_ratio(gain, test["split_info"]) if rules["by_ratio"] else gain
+        if test["gain"] == 0 and info[j]["missing"]:
+            score -= 2 * tolerance  # if nothing gains, prefer a column that places every row
         enough = (gain if rules["quinlan"] else test["gain"]) >= rules["min_gain"] - tolerance
         if enough and gain >= floor and score > best + tolerance:
             winner, best = j, score
     node["gain_stop"] = now["n_gains"]
-    if winner >= 0:
+    if winner >= 0 and not now["guide"]:
         store(found[winner], found_levels, out.tests, now["n_tests"], out.levels, now)
         node["test_start"], node["test_stop"] = now["n_tests"], now["n_tests"] + 1
         now["n_tests"] += 1
+
+
+@step
+def follow(columns: Columns, rules: Record, now: Record, work: Work, out: Output) -> bool:
+    """Give the node its guide's two-way test, unless that leaves one side too small."""
+    test, rows = out.tests[now["n_tests"]], work.lists[0][now["lo"] : now["hi"]]
+    out.tests[now["n_tests"]] = out.tests[out.nodes[now["guide"]]["test_start"]]
+    values, unit = columns.cells[test["feature"] * columns.column_step :], work.by_class[UNIT]
+    left, right, below, above = 0.0, 0.0, -np.inf, np.inf
+    for i in range(len(rows)):
+        value, size = values[rows[i] * columns.row_step], work.weight[rows[i]] * unit[work.label[rows[i]]]
+        branch = answer(test, out.levels, value)
+        left, below = left + size * (branch == 0), max(below, value if branch == 0 else -np.inf)
+        right, above = right + size * (branch == 1), min(above, value if branch == 1 else np.inf)
+    if min(left, right) <= rules["min_leaf"]:
+        return False
+    if test["kind"] == THRESHOLD:
+        set_threshold(test, below, above)
+    out.nodes[now["node"]]["test_start"] = now["n_tests"]
+    out.nodes[now["node"]]["test_stop"] = now["n_tests"] = now["n_tests"] + 1
+    return True
 
 
 @step
@@ -95,14 +119,14 @@ def assign(
         start, code = column["bin_start"], column["code"]
         tabled = column["bin_stop"] - start <= len(rows)
         for i in range(column["bin_stop"] - start if tabled else len(rows)):
-            b = start + i if tabled else np.int64(columns.codes[rows[i], code])
+            b = start + i if tabled else signed(columns.codes[rows[i], code])
             named = answer(test, levels, columns.bin_value[b])
             lookup[b - start] = n_branches if named == UNDECIDED else named
         for i in range(len(rows)):
             named = lookup[np.uint64(columns.codes[rows[i], code] - start)]
             branch[rows[i]] = named
             undecided += named == n_branches
-    now["n_branches"], now["n_undecided"] = n_branches, undecided
+    now["primary"], now["n_branches"], now["n_undecided"] = test["feature"], n_branches, undecided
 
     wanted = rules["surrogates"] == ALWAYS or (rules["surrogates"] == WHERE_MISSING and column["missing"])
     now["mimicking"] = wanted and rules["missing"] == SURROGATE

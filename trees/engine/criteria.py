@@ -3,6 +3,7 @@
 Each side of a split is summed up by its weight w and one more number a:
 
     criterion       a                            merit(a, w)
+    errors          largest c over classes       a                 = w - errors
     Gini            sum of c^2 over classes      a / w             = w - w * Gini
     entropy         sum of c * log2(c)           a - w * log2(w)   = -w * entropy
     squared error   sum of (y - centre)          a^2 / w           = constant - squared error
@@ -16,7 +17,7 @@ import math
 from typing import NamedTuple
 
 from trees.engine.jit import inline
-from trees.engine.state import ENTROPY, GINI, SQUARED_ERROR
+from trees.engine.state import ENTROPY, ERRORS, GINI, SQUARED_ERROR
 from trees.records import Array
 
 INVALID = -math.inf
@@ -51,11 +52,18 @@ def class_term(criterion: int, count: float, table: Array) -> float:
 
 
 @inline
+def add_class(criterion: int, a: float, count: float, table: Array) -> float:
+    return max(a, count) if criterion == ERRORS else a + class_term(criterion, count, table)
+
+
+@inline
 def merit(criterion: int, a: float, w: float, centre: float, table: Array) -> float:
     if criterion == GINI:
         return a / w
     if criterion == ENTROPY:
         return a - x_log_x(w, table)
+    if criterion == ERRORS:
+        return a
     if criterion == SQUARED_ERROR:
         return a * a / w
     excess = a / (w * centre)
@@ -69,7 +77,7 @@ def condense(criterion: int, sums: Array, start: int, width: int, table: Array) 
         return sums[start + 1], sums[start]
     a = w = 0.0
     for k in range(width):
-        a += class_term(criterion, sums[start + k], table)
+        a = add_class(criterion, a, sums[start + k], table)
         w += sums[start + k]
     return a, w
 

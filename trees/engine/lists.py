@@ -11,7 +11,7 @@ its own rows with that group into free space, so only the nodes on the current p
 
 import numpy as np
 
-from trees.engine.jit import step
+from trees.engine.jit import signed, step
 from trees.engine.state import Columns
 from trees.records import Array, Record
 
@@ -37,7 +37,7 @@ def partition(rows: Array, branch: Array, n_groups: int, bounds: Array, cursor: 
         moved = np.uint64(len(rows))
     for i in range(moved):
         rows[kept + i] = spill[i]
-    return np.int64(kept)
+    return signed(kept)
 
 
 @step

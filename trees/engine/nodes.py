@@ -2,16 +2,15 @@
 
 import math
 
-import numpy as np
-
 from trees.engine.asking import route
-from trees.engine.criteria import class_impurity, condense
-from trees.engine.jit import inline, step
+from trees.engine.criteria import class_impurity, condense, x_log_x
+from trees.engine.jit import inline, signed, step
 from trees.engine.lists import gather, partition
 from trees.engine.state import (
     ABSOLUTE_ERROR,
     CLASS_UNIT,
     ENTROPY,
+    ERRORS,
     FRACTIONAL,
     LOCAL,
     OWN_BRANCH,
@@ -42,7 +41,8 @@ def open_node(
     for i in range(len(rows) if rules["spreading"] else 0):
         work.weight[rows[i]] = work.carried[now["lo"] + i]
     now["weight"], now["recorded"] = node["weight"], node["size"] >= rules["record_from"]
-    now["n_groups"], now["mimicking"] = 0, False
+    now["n_groups"], now["mimicking"], now["guide"] = 0, False, job["guide"]
+    now["criterion"] = ERRORS if job["depth"] == rules["errors_at"] else rules["criterion"]
 
     by_class = work.by_class
     if rules["criterion"] > ENTROPY:
@@ -100,7 +100,7 @@ def target_loss(criterion: int, y: float, estimate: float) -> float:
     return y * math.log1p(error / estimate) - error if error else 0.0
 
 
-@inline
+@step
 def _add_node(
     rules: Record, now: Record, work: Work, out: Output, rows: Array, shared: Array, share: float
 ) -> bool:
@@ -122,11 +122,32 @@ def _add_node(
         for k in range(len(value)):
             size += value[k] * work.by_class[CLASS_UNIT, k]
             largest = max(largest, value[k])
-        a, w = condense(rules["criterion"], value, np.int64(0), len(value), work.xlogx)
+        a, w = condense(rules["criterion"], value, signed(0), len(value), work.xlogx)
         loss = w - largest if w - largest > TOLERANCE * w else 0.0
         node["size"], node["weight"] = size, w
         node["impurity"] = class_impurity(rules["criterion"], a, w, work.xlogx) if loss else 0.0
     return loss > rules["min_loss"] and node["size"] >= rules["min_split"]
+
+
+@step
+def score_guided(rules: Record, now: Record, work: Work, spill: Array, out: Output) -> None:
+    """Work out the gain of a copied test, and enter it in the gain table in place of its column's best."""
+    node, rows = out.nodes[now["node"]], work.lists[0][now["lo"] : now["hi"]]
+    test, spare = out.tests[node["test_start"]], out.nodes[now["n_nodes"]]
+    gain, terms = 0.0, x_log_x(node["weight"], work.xlogx)
+    for left_out in range(3):  # keep the right branch, then the left, then both
+        count = 0
+        for i in range(len(rows)):
+            spill[count] = rows[i]
+            count += work.branch[rows[i]] != left_out and work.branch[rows[i]] < 2
+        _add_node(rules, now, work, out, spill[:count], work.xlogx, 0.0)
+        now["n_nodes"] -= 1
+        gain += spare["impurity"] * spare["weight"] * (1 if left_out == 2 else -1)
+        terms -= x_log_x(node["weight"] - spare["weight"] if left_out == 2 else spare["weight"], work.xlogx)
+    test["gain"], test["split_info"] = max(gain, 0.0) / node["weight"], terms / node["weight"]
+    for i in range(node["gain_start"], node["gain_stop"]):
+        if out.gains[i]["feature"] == test["feature"]:
+            out.gains[i] = test
 
 
 @step
@@ -191,6 +212,7 @@ def add_children(rules: Record, now: Record, work: Work, shared: Array, out: Out
             job["lo"], job["hi"] = lo + bounds[branch], lo + bounds[branch + 1]
             job["shared_lo"], job["shared_hi"] = lo + n_known, now["hi"]
             job["floor"] = job["top"] = now["top"]
+            job["guide"] = out.nodes[now["guide"]]["first_child"] + branch if now["guide"] else 0
             if len(own) > out.pending[largest]["hi"] - out.pending[largest]["lo"]:
                 largest = now["n_pending"]
             now["n_pending"] += 1

@@ -12,7 +12,7 @@ import numpy as np
 
 from trees.engine.asking import route
 from trees.engine.criteria import class_impurity, condense
-from trees.engine.jit import inline, kernel, step
+from trees.engine.jit import inline, kernel, signed, step
 from trees.records import SPREAD, STOP, Array, Record
 
 ERROR_SLACK = 0.1 + 1e-9
@@ -95,7 +95,7 @@ def _count(job: Record, entries: Array, klass: Array, counts: Array) -> None:
 
 
 @step
-def _distribute(walk: Walk, at: int, height: int, adding: bool) -> int:
+def _distribute(walk: Walk, at: int, height: int, adding: int) -> int:
     """Group job `at`'s rows by branch and push a job for each group. Return the new height, or -1.
 
     When `adding`, these rows come on top of those that the children already hold.
@@ -103,7 +103,7 @@ def _distribute(walk: Walk, at: int, height: int, adding: bool) -> int:
     job, entries, weights = walk.jobs[at], walk.entries, walk.weights
     node, lo, hi, top = walk.nodes[job["node"]], job["lo"], job["hi"], job["top"]
     ends, level_of, group_of = walk.groups[0], walk.groups[1], walk.groups[2]
-    n_groups = n_children = np.int64(node["n_children"])
+    n_groups = n_children = signed(node["n_children"])
     for group in range(n_children):
         ends[group] = 0
         weights[group] = walk.nodes[node["first_child"] + group]["weight"] if adding else 0.0
@@ -161,7 +161,7 @@ def _errors_if_raised(walk: Walk, at: int, notes: Array, counts: Array, confiden
     """
     job, entries, largest = walk.jobs[at], walk.entries, walk.jobs[at]["largest"]
     node, trial = walk.nodes[job["node"]], walk.jobs[at + 1]
-    adding, end = not notes[largest]["irregular"], job["top"]
+    adding, end = signed(not notes[largest]["irregular"]), job["top"]
     for i in range(job["lo"], job["hi"]):
         entries[end] = entries[i]
         if adding:
@@ -236,7 +236,7 @@ def prune_by_error(
                 progress[1] += 1
                 notes[here]["visit"] = progress[1]
             if inner:
-                height = _distribute(walk, height - 1, height, np.bool_(False))
+                height = _distribute(walk, height - 1, height, signed(0))
                 if height < 0:
                     return False
                 continue
@@ -276,7 +276,7 @@ def prune_by_error(
 def refresh_nodes(nodes: Array, value: Array, criterion: int, unit: Array, table: Array) -> None:
     """Bring each node's size, weight and impurity in line with its class weights."""
     for i in range(len(nodes)):
-        a, w = condense(criterion, value[i], np.int64(0), len(unit), table)
+        a, w = condense(criterion, value[i], signed(0), len(unit), table)
         nodes[i]["weight"], nodes[i]["impurity"], nodes[i]["size"] = (
             w,
             class_impurity(criterion, a, w, table),

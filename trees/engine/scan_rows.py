@@ -7,7 +7,7 @@ between equal values is looked up only when it would win.
 
 from trees.engine.criteria import Frame, class_term, condense, score_cut
 from trees.engine.jit import inline
-from trees.engine.state import ENTROPY, GINI
+from trees.engine.state import ENTROPY, ERRORS, GINI
 from trees.records import Array
 
 
@@ -117,8 +117,15 @@ def scan_any(
             had = left[label[row]]
             rest = known[label[row]] - had
             left[label[row]] = had + w
-            a_left += class_term(criterion, had + w, table) - class_term(criterion, had, table)
-            a_right += class_term(criterion, rest - w, table) - class_term(criterion, rest, table)
+            if criterion != ERRORS:
+                a_left += class_term(criterion, had + w, table) - class_term(criterion, had, table)
+                a_right += class_term(criterion, rest - w, table) - class_term(criterion, rest, table)
+            else:
+                a_left = max(a_left, had + w)
+                if rest >= a_right:  # the right side's largest class has shrunk
+                    a_right = 0.0
+                    for k in range(frame.width):
+                        a_right = max(a_right, known[k] - left[k])
         else:
             a_left += w * (y[row] - frame.centre)
             a_right -= w * (y[row] - frame.centre)

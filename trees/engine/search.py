@@ -63,7 +63,7 @@ def _leave_out(
 ) -> tuple[float, float, float, float]:
     """Take the missing rows' sums from the node's. Return the known weight, the missing size, the
     known rows' merit, and what the missing rows gain as a branch of their own."""
-    criterion, width, centre = rules["criterion"], now["width"], now["centre"]
+    criterion, width, centre = now["criterion"], now["width"], now["centre"]
     size = 0.0
     for k in range(width):
         known[k] = total[k] - absent[k]
@@ -98,7 +98,7 @@ def search(
     Where only the winner matters, each column must beat the best before it, and a perfect split ends
     the search.
     """
-    criterion, width, lo, hi = rules["criterion"], now["width"], now["lo"], now["hi"]
+    criterion, width, lo, hi = now["criterion"], now["width"], now["lo"], now["hi"]
     classes = criterion <= ENTROPY
     centre, tolerance, w_node = now["centre"], now["tolerance"], now["weight"]
     y, label, weight, hist, table = work.y, work.label, work.weight, work.hist, work.xlogx
@@ -114,7 +114,7 @@ def search(
         count_targets(columns.codes, code_first, code_last, members, y, centre, weight, hist)
 
     racing = not (now["recorded"] or rules["by_ratio"] or rules["quinlan"])
-    bar, perfect = INVALID, node["impurity"] * w_node - tolerance
+    bar, perfect = INVALID, node["impurity"] * w_node - tolerance  # never less than the errors
     w_known = size_absent = base = bonus = 0.0
     had_missing = True
     for j in range(first, last):
@@ -295,7 +295,7 @@ def search(
             test["split_info"] = (
                 cut_info(frame, w_left, table) if kind <= SUBSET else split_info(frame, terms, table)
             )
-            if racing:
+            if racing and (test["gain"] > 0 or not column["missing"]):  # see `choose`
                 bar = max(bar, gain - test["penalty"] * w_node)
         if counted:
             clear(hist, order, count, stop, width)

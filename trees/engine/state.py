@@ -11,7 +11,7 @@ import numpy as np
 
 from trees.records import Array
 
-GINI, ENTROPY, SQUARED_ERROR, ABSOLUTE_ERROR, POISSON = range(5)
+ERRORS, GINI, ENTROPY, SQUARED_ERROR, ABSOLUTE_ERROR, POISSON = range(6)  # those for classes come first
 OWN_BRANCH, FRACTIONAL, SURROGATE = range(3)  # what becomes of missing values
 NEVER, WHERE_MISSING, ALWAYS = range(3)  # where surrogates are sought
 
@@ -47,6 +47,7 @@ RULES = np.dtype(
         ("surrogates", "i8"),
         ("many_levels", "i8"),
         ("max_depth", "i8"),
+        ("errors_at", "i8"),  # the depth at which splits are chosen by ERRORS instead
         ("min_split", "f8"),
         ("min_leaf", "f8"),
         ("min_gain", "f8"),
@@ -59,15 +60,17 @@ RULES = np.dtype(
 
 # A node that waits to be split. With fractional rows it also owns `share` of [shared_lo, shared_hi).
 # The lists are free from `top` on, and from `floor` on once this node's rows have been copied.
-_SPANS = ["node", "depth", "lo", "hi", "shared_lo", "shared_hi", "floor", "top"]
+# A `guide` other than 0 is a node whose split this one copies, and likewise their children.
+_SPANS = ["node", "guide", "depth", "lo", "hi", "shared_lo", "shared_hi", "floor", "top"]
 PENDING = np.dtype([(name, "i8") for name in _SPANS] + [("share", "f8")])
 
 # The node being split, and how much of each output array is in use.
-_NOW = ["node", "depth", "lo", "hi", "floor", "top", "width", "n_branches", "n_undecided", "n_groups"]
+_NOW = ["node", "guide", "depth", "lo", "hi", "floor", "top", "criterion", "width"]
+_SPLIT = ["primary", "n_branches", "n_undecided", "n_groups"]
 _USED = ["n_nodes", "n_tests", "n_gains", "n_levels", "n_pending"]
 _SUMS = ["weight", "centre", "tolerance", "left", "right"]
 NOW = np.dtype(
-    [(name, "i8") for name in _NOW + _USED]
+    [(name, "i8") for name in _NOW + _SPLIT + _USED]
     + [(name, "f8") for name in _SUMS]
     + [("recorded", "?"), ("mimicking", "?")],
     align=True,

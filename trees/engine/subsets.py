@@ -6,11 +6,9 @@ levels are ordered along a direction in the space of class shares, starting from
 classes and turning to the difference between the two sides found, as in 2-means.
 """
 
-from numba.cpython.unsafe.numbers import trailing_zeros
-
 from trees.engine.bins import move_bin, scan_bins
 from trees.engine.criteria import INVALID, Frame
-from trees.engine.jit import inline, step
+from trees.engine.jit import inline, lowest_bit, step
 from trees.engine.state import DIRECTION, ENTROPY, KNOWN_SUMS, LEFT_SUMS, SPARE
 from trees.records import Array
 
@@ -63,7 +61,7 @@ def _every_subset(
         left[k] = 0.0
     bar, best, best_left, best_members, members = INVALID, INVALID, 0.0, 0, 0
     for serial in range(1, 1 << (count - 1)):
-        i = trailing_zeros(serial)
+        i = lowest_bit(serial)
         members ^= 1 << i
         sign = 1.0 if members >> i & 1 else -1.0
         score, gain, w_left = move_bin(frame, hist, order[i], sign, left, known, unit, table)

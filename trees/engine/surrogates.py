@@ -4,11 +4,9 @@ Agreement is counted over the rows that have the split's column; a row without t
 column counts against it. A surrogate must do better than sending every row to the larger branch.
 """
 
-import numpy as np
-
 from trees.engine.asking import set_threshold, store
 from trees.engine.bins import clear, count_classes, list_present
-from trees.engine.jit import step
+from trees.engine.jit import signed, step
 from trees.engine.search import count_known, list_levels, reset
 from trees.engine.state import MAX_SURROGATES, NO_SPLIT, SLACK, TOLERANCE, Columns, Output, Scratch, Work
 from trees.records import REVERSED, SUBSET, THRESHOLD, Array, Record
@@ -24,7 +22,6 @@ def mimic(
     now: Record,
     work: Work,
     scratch: Scratch,
-    primary: int,
     first: int,
     last: int,
 ) -> None:
@@ -35,7 +32,7 @@ def mimic(
     tolerance = TOLERANCE * total
     code_first, code_last = columns.info[first]["code"], columns.info[last]["code"]
     count_classes(
-        columns.codes, code_first, code_last, work.lists[0][lo:hi], branch, weight, hist, np.int64(WIDTH)
+        columns.codes, code_first, code_last, work.lists[0][lo:hi], branch, weight, hist, signed(WIDTH)
     )
     for j in range(first, last):
         column, test = columns.info[j], work.found[j]
@@ -46,7 +43,7 @@ def mimic(
         best = max(left, right)
         if counted:
             count = list_present(
-                columns.codes, column["code"], start, stop, rows, hist, np.int64(WIDTH), scratch.bits, order
+                columns.codes, column["code"], start, stop, rows, hist, signed(WIDTH), scratch.bits, order
             )
             left, right = left - hist[stop * WIDTH], right - hist[stop * WIDTH + 1]
         else:
@@ -55,7 +52,7 @@ def mimic(
                 left -= weight[rows[i]] * (branch[rows[i]] == 0)
                 right -= weight[rows[i]] * (branch[rows[i]] == 1)
 
-        if j == primary:
+        if j == now["primary"]:
             pass
         elif column["categorical"]:
             agreed = 0.0
@@ -86,7 +83,7 @@ def mimic(
                         set_threshold(test, below, above)
         test["gain"] = best / total
         if counted:
-            clear(hist, order, count, stop, np.int64(WIDTH))
+            clear(hist, order, count, stop, signed(WIDTH))
 
 
 @step

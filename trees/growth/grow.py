@@ -67,6 +67,7 @@ def make_rules(training: "Training") -> Array:
         "surrogates": SURROGATES[settings.surrogates],
         "many_levels": settings.many_levels or NO_LIMIT,
         "max_depth": NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT),
+        "errors_at": -1,
         "min_split": max(split if split > 2 else 0, 2 * leaf) * state.SLACK,
         "min_leaf": leaf * state.SLACK,
         "min_gain": settings.min_gain,

@@ -166,7 +166,7 @@ class Grower:
         for array, name, margin in zip(self.out, _USED, margins, strict=True):
             used = int(self.now[name])
             grown.append(
-                array if used + margin <= len(array) else _enlarged(array, used, 4 * used + 2 * margin)
+                array if used + margin <= len(array) else enlarged(array, used, 4 * used + 2 * margin)
             )
         self.out = Output(*grown)
         job = self.out.pending[self.now["n_pending"] - 1]
@@ -176,7 +176,7 @@ class Grower:
             if needed > work.lists.shape[1]:
                 lists = np.empty((len(work.lists), 2 * needed), np.uint32)
                 lists[:, :top] = work.lists[:, :top]
-                carried = _enlarged(work.carried, top, 2 * needed) if len(work.carried) else work.carried
+                carried = enlarged(work.carried, top, 2 * needed) if len(work.carried) else work.carried
                 self.work = work._replace(lists=lists, carried=carried)
 
     def result(self) -> Output:
@@ -184,7 +184,7 @@ class Grower:
         return Output(*(array[: self.now[name]] for array, name in zip(self.out, _USED, strict=True)))
 
 
-def _enlarged(array: Array, used: int, size: int) -> Array:
+def enlarged(array: Array, used: int, size: int) -> Array:
     larger = np.empty((size, *array.shape[1:]), array.dtype)
     larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)  # bytes copy far faster than records
     return larger

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from trees.tree import Tree
 
 TIE = 1e-9  # alphas or errors this close, relatively, are equal
+LEAST_LOOKAHEAD_PRICE = 1.2  # rows: a search can always find a leaf that puts one row right
 
 
 class Links(NamedTuple):
@@ -81,6 +82,12 @@ def unscored_path(tree: Tree, links: Links) -> dict[str, Array]:
     }
 
 
+def _typical(alpha: Array) -> Array:
+    """For each step, the geometric middle of the alphas at which its tree is the best."""
+    following = np.append(alpha, 1.0)[alpha.searchsorted(alpha, side="right")]
+    return np.where(alpha == alpha[-1], np.inf, np.sqrt(alpha) * np.sqrt(following))
+
+
 class _Fold(NamedTuple):
     tree: Tree
     links: Links
@@ -108,6 +115,22 @@ class CostComplexity(Pruner):
 
     def fit(self, training: Training) -> Pruned:
         splits = training.folds(self.folds) if self.alpha is None else []
+        if not training.settings.effort:
+            return self._fit(training, splits)
+        # Lookahead searches for one alpha, so greedy trees, which are far cheaper, choose it.
+        alpha, trials = self.alpha, None
+        if alpha is None:
+            settings = replace(training.settings, effort=0)
+            greedy = self._fit(replace(training, settings=settings, final=False, single_use=False), splits)
+            assert greedy.path is not None
+            steps, trials = greedy.path["alpha"], greedy.trials
+            alpha = min(_typical(steps)[greedy.path["chosen"]][0], steps[-1])
+            if training.classes is not None:
+                mistake = 1.0 if training.costs is None else training.costs[training.costs > 0].min()
+                alpha = max(alpha, LEAST_LOOKAHEAD_PRICE * mistake / training.size)
+        return replace(replace(self, alpha=alpha)._fit(replace(training, alpha=alpha), []), trials=trials)
+
+    def _fit(self, training: Training, splits: list[tuple[Array, Array]]) -> Pruned:
         keep = training.settings.shrinkage == "cv"
         whole = training.part(training.rows, final=training.final) if splits else training
         jobs = [(whole, None), *((training.part(rows), held) for rows, held in splits)]
@@ -117,11 +140,7 @@ class CostComplexity(Pruner):
         alpha = path["alpha"]
         chosen, trials = int(links.taken(self.alpha or 0.0)), None
         if folds:
-            # A step stands for the geometric middle of the alphas at which its tree is the best.
-            typical = np.sqrt(alpha) * np.sqrt(
-                np.append(links.alpha, np.finfo(float).max)[links.taken(alpha)]
-            )
-            typical[alpha == alpha[-1]] = np.inf
+            typical = _typical(alpha)
             held = np.concatenate([fold.rows for fold in folds])
             mean, square = (
                 sum(fold.losses[:, fold.links.taken(typical)] for fold in folds) / training.weight[held].sum()

@@ -1,0 +1,109 @@
+"""Lookahead: never worse than greedy, optimal where that can be checked, and deterministic."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import trees
+from tests.trees import naive
+from trees.lookahead.knapsack import best_pruning
+from trees.pruning.cost_complexity import node_risk
+
+PAIRS = [(trees.LookaheadClassifier, trees.CARTClassifier), (trees.LookaheadRegressor, trees.CARTRegressor)]
+COSTS = [[0, 1, 2], [5, 0, 1], [1, 3, 0]]
+
+
+def loss(model, X, y, w):
+    predicted = model.predict(X)
+    if hasattr(model, "classes_"):
+        return w @ np.array(model.cost_matrix or 1 - np.eye(3))[y, predicted]
+    return w @ np.abs(predicted - y) ** (1 if model.criterion == "absolute_error" else 2)
+
+
+@pytest.mark.parametrize(
+    ("pair", "options"),
+    [
+        (0, {}),
+        (0, {"cost_matrix": COSTS}),
+        (0, {"min_samples_leaf": 9}),
+        (1, {}),
+        (1, {"criterion": "absolute_error"}),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize(
+    "limit", [{"max_depth": 3}, {"max_leaf_nodes": 7}, {"max_depth": 2, "max_leaf_nodes": 3}], ids=str
+)
+def test_never_worse_than_greedy_and_usually_better(pair, options, limit):
+    gains = []
+    for seed in range(6):
+        X, y, w = naive.random_table(seed, 280, classes=0 if pair else 3)
+        ahead, greedy = (
+            PAIRS[pair][0](**options, **limit).fit(X, y, w),
+            PAIRS[pair][1](prune=None, **options, **limit).fit(X, y, w),
+        )
+        gains.append(loss(greedy, X, y, w) - loss(ahead, X, y, w))
+        assert ahead.get_depth() <= limit.get("max_depth", 99)
+        assert ahead.get_n_leaves() <= limit.get("max_leaf_nodes", 99)
+        passing, _ = naive.reach(ahead.tree_, X)
+        assert ahead.tree_.nodes["size"] == approx(passing @ w)
+        assert ahead.tree_.nodes["size"].min() >= options.get("min_samples_leaf", 1)
+    assert min(gains) > -1e-9
+    assert sum(gains) > 0
+
+
+@pytest.mark.parametrize("estimator", [trees.LookaheadClassifier, trees.LookaheadRegressor])
+def test_finds_a_planted_interaction_that_greedy_misses(estimator):
+    X = np.random.default_rng(0).integers(0, 2, (600, 8))
+    y = X[:, 5] ^ X[:, 6]
+    X[:, 0] = np.where(np.arange(600) % 4, X[:, 0], y)  # a weak decoy
+    assert trees.CARTClassifier(max_depth=2, prune=None).fit(X, y).score(X, y) < 0.7
+    for model in (estimator(), estimator(max_depth=2), estimator(max_leaf_nodes=4)):
+        assert (model.fit(X, y).score(X, y), model.get_n_leaves()) == (1, 4)
+        table = model.gain_table(0)
+        assert table[table["chosen"]]["feature"].tolist() in (["x5"], ["x6"])
+        assert table.loc[table["gain"].idxmax(), "feature"] == "x0"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_depth_two_on_binary_columns_is_optimal(seed):
+    random = np.random.default_rng(seed)
+    X, y = random.integers(0, 2, (80, 6)).astype(bool), random.integers(0, 3, 80)
+
+    def fewest_errors(rows, depth):
+        splits = [
+            fewest_errors(rows & x, depth - 1) + fewest_errors(rows & ~x, depth - 1) for x in X.T if depth
+        ]
+        return min([rows.sum() - np.bincount(y[rows], minlength=1).max(), *splits])
+
+    model = trees.LookaheadClassifier(max_depth=2).fit(X, y)
+    assert (model.predict(X) != y).sum() == fewest_errors(np.ones(80, bool), 2)
+
+
+def test_the_same_tree_for_any_threads_and_row_order():
+    X, y, w = naive.random_table(3, 500)
+    order = np.random.default_rng(0).permutation(500)
+    one = trees.LookaheadClassifier(max_leaf_nodes=12, n_jobs=1).fit(X, y, w)
+    naive.assert_same_tree(
+        trees.LookaheadClassifier(max_leaf_nodes=12, n_jobs=2).fit(X.iloc[order], y[order], w[order]), one
+    )
+
+
+def test_best_pruning_tries_every_subtree():
+    tree = trees.CARTRegressor(prune=None, max_depth=5).fit(*naive.random_table(2, 100, classes=0)).tree_
+    risk = node_risk(tree, "error")
+
+    @cache
+    def least(node, leaves):
+        splits = range(1, 0 if tree.is_leaf[node] else leaves)
+        left = tree.children(node).start
+        return min([risk[node], *(least(left, k) + least(left + 1, leaves - k) for k in splits)])
+
+    for cap in (1, 2, 5, 11):
+        pruned = best_pruning(tree, cap)
+        assert (node_risk(pruned, "error")[pruned.is_leaf].sum(), pruned.n_leaves[0]) == (
+            approx(least(0, cap)),
+            cap,
+        )

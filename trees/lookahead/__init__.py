@@ -1,0 +1,1 @@
+"""Better trees than greedy: choose each split by the subtree that it leads to."""
