@@ -173,7 +173,7 @@ class Column:
             key, kind = ("numeric", "numbers") if values.dtype.kind == "f" else ("dates", "dates")
             self.notes.append(
                 f"{self.name} mixes {kind} with words such as {strays[0].as_py()[:40]!r}, "
-                f"so it is read as categories (dataset.{key})."
+                f"so it is not read as {kind} (dataset.{key})."
             )
         return False
 

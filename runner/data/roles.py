@@ -12,6 +12,7 @@ from runner.data.phrases import some, suggestion
 from trees import MAX_CLASSES, InputError, check_limit
 
 TASKS = ("classification", "regression")
+MANY_LEVELS = 50
 ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|index|idx|no\.?|row_?(names?|number)?)|^unnamed: \d+|^__index_level_\d+__)$"
     r"|[a-z](Id|ID)$|(?i:^id[\W_])|[编序学工账单]号$"
@@ -30,7 +31,7 @@ def find_column(wanted: str, names: Sequence[str], key: str) -> str:
 
 
 def is_identifier(name: str, values: Any, rows: np.ndarray) -> bool:
-    """Text that hardly ever repeats, a row counter, or distinct whole numbers under a name like `id`.
+    """Text that seldom repeats, a row counter, or distinct whole numbers under a name like `id`.
 
     `rows` are the values' positions in the table. A short table needs the name as further evidence.
     """
@@ -38,8 +39,10 @@ def is_identifier(name: str, values: Any, rows: np.ndarray) -> bool:
     if len(values) < (3 if named else 10):
         return False
     if isinstance(values, pd.Categorical):
-        filled = (values.codes >= 0).sum()
-        return filled >= len(values) / 2 and len(values.categories) >= 0.95 * filled
+        filled, levels = (values.codes >= 0).sum(), len(values.categories)
+        if levels > MANY_LEVELS:  # like ticket numbers: a tree would memorise them, and new rows differ
+            return levels > filled * 2 / 3
+        return filled >= len(values) / 2 and levels >= 0.95 * filled
     if values.dtype.kind != "f" or not values[0].is_integer():
         return False
     if named:

@@ -167,6 +167,11 @@ def test_identifiers_are_left_out_unless_kept(load):
     assert list(load({"keep": ["n", "name"]}, **columns).X)[:3] == ["other", "n", "name"]
 
 
+def test_text_with_many_levels_stays_if_they_repeat(load):
+    data = load(ticket=[f"t{i % 150}" for i in range(200)], town=[f"t{i % 100}" for i in range(200)])
+    assert list(data.X) == ["other", "town"]
+
+
 def test_the_only_feature_is_never_an_identifier(read):
     assert list(read("x,y\n" + "".join(f"{i},{i // 10}\n" for i in range(20))).X) == ["x"]
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -25,7 +26,11 @@ WILD = [
     "titanic.csv",
     "Telco-Customer-Churn.csv",
 ]
-IDENTIFIERS = {"titanic.csv": ["PassengerId", "Name"], "Telco-Customer-Churn.csv": ["customerID"]}
+IDENTIFIERS = {
+    "titanic.csv": ["PassengerId", "Name", "Ticket", "Cabin"],
+    "auto-mpg.data": ["car_name"],
+    "Telco-Customer-Churn.csv": ["customerID"],
+}
 
 
 def plain_rows(path, notes):
@@ -52,17 +57,19 @@ def test_wild_file(shared_data, name):
     notes = json.loads((path.parent / "notes.json").read_text("utf-8"))[name]
     rows = plain_rows(path, notes)
     names = rows.pop(0) if notes["header"] else [f"col{j}" for j in range(notes["columns"])]
-    data = load_dataset(DatasetConfig(path=str(path), target=str(notes["target"])))
+    config = DatasetConfig(path=str(path), target=str(notes["target"]))
+    left_out = load_dataset(config).reading.left_out.values()
+    assert [column for columns in left_out for column in columns] == IDENTIFIERS.get(name, [])
+    data = load_dataset(replace(config, keep=IDENTIFIERS.get(name, [])))
     table = data.X.assign(**{data.y.name: data.y})
 
     assert data.task == notes["task"].replace("either", "classification")
     assert (len(table), data.y.nunique()) == (notes["rows"], notes["target_distinct"])
-    assert [column for column in names if column not in table] == IDENTIFIERS.get(name, [])
+    assert sorted(table) == sorted(names)
     prefix = "" if notes["header"] else "col"
     assert data.reading.missing_cells == {prefix + key: n for key, n in notes["missing"].items()}
     for column, cells in zip(names, zip(*rows, strict=True), strict=True):
-        if column in table:
-            assert_same_cells(table[column], cells)
+        assert_same_cells(table[column], cells)
 
 
 @pytest.mark.parametrize(
