@@ -12,12 +12,14 @@ from scipy.sparse import issparse
 from trees.errors import MAX_CELLS, MAX_COLUMNS, MAX_LEVELS, MAX_ROWS, InputError, check_limit
 from trees.records import Array
 from trees.schema import Feature, Level, Schema
+from trees.threads import parallel_map
 
+LONG = 10_000  # rows from which columns are encoded on several threads
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
 _DATES = {"datetime64", "datetime", "date"}
 
 
-def learn(X: Any, categorical: Iterable[Any] | None = None) -> tuple[Schema, Array]:
+def learn(X: Any, categorical: Iterable[Any] | None, n_jobs: int | None) -> tuple[Schema, Array]:
     """Read the columns' names, kinds and levels from training data, and encode it."""
     X = _as_table(X)
     n_rows, n_columns = X.shape
@@ -35,13 +37,13 @@ def learn(X: Any, categorical: Iterable[Any] | None = None) -> tuple[Schema, Arr
     forced = _positions(categorical, names)
     if not forced and _all_numbers(X):
         return Schema(tuple(map(Feature, names)), named), _matrix(X)
-    frame = pd.DataFrame(X)
-    values = np.empty(X.shape, order="F")
-    features = []
-    for j, (_, column) in enumerate(frame.items()):
-        feature, values[:, j] = _learn_column(names[j], column, j in forced)
-        features.append(feature)
-    return Schema(tuple(features), named), values
+    columns, values = [column for _, column in pd.DataFrame(X).items()], np.empty(X.shape, order="F")
+
+    def fill(j: int) -> Feature:
+        feature, values[:, j] = _learn_column(names[j], columns[j], j in forced)
+        return feature
+
+    return Schema(tuple(parallel_map(fill, range(n_columns), n_jobs if n_rows > LONG else 1)), named), values
 
 
 def encode(X: Any, schema: Schema, needed: Iterable[int] | None = None) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from trees.encoding import encode
-from trees.engine.descent import descend, spread_rows
+from trees.engine.descent import LANES, descend, spread_rows
 from trees.errors import InputError
 from trees.records import Array, flat
 from trees.table import Table
@@ -24,7 +24,16 @@ class _Descent:
     def __init__(self, tree: Tree, values: Array, rows: Array) -> None:
         self.tree, self.rows, self.cells = tree, rows, flat(values)
         self.node = np.empty(len(rows), np.int64)
-        self.n_spread = descend(tree.nodes, tree.tests, tree.levels, tree.hops, *self.cells, rows, self.node)
+        self.n_spread = descend(
+            tree.nodes,
+            tree.tests,
+            tree.levels,
+            tree.hops,
+            *self.cells,
+            rows,
+            self.node,
+            np.empty((3, LANES), np.uint64),
+        )
 
     def ends(self) -> Iterator[Ends]:
         """(row, node, share) in batches of whole rows, so that spread rows need little memory."""

@@ -27,7 +27,7 @@ class Table:
     def __init__(
         self, X: Any, categorical_features: Iterable[Any] | None = None, n_jobs: int | None = None
     ) -> None:
-        self.schema, self.values = learn(X, categorical_features)
+        self.schema, self.values = learn(X, categorical_features, n_jobs)
         self.rows: Array | None = None  # None for all
         threads = thread_count(n_jobs) if self.values.size > SMALL else 1
         self.columns = self._bin(threads)

@@ -87,7 +87,7 @@ class Training:
 
     @property
     def xlogx(self) -> Array:
-        entropy = self.settings.criterion in ("entropy", "gain_ratio")
+        entropy = self.settings.criterion in ("entropy", "gain_ratio") or self.settings.effort
         return _x_log_x(len(self.rows).bit_length() if entropy else 12)
 
     def grow(self) -> Tree:

@@ -4,21 +4,24 @@ For this criterion list 0 is kept in order of the target. Linked in that order, 
 removed one at a time while a pointer follows the median, so the error of every prefix costs one pass.
 """
 
+import math
+
 from trees.engine.criteria import Frame
-from trees.engine.jit import inline, step
-from trees.engine.scan_rows import parts_values
-from trees.records import Array
+from trees.engine.jit import signed, step
+from trees.engine.scan_rows import Line, can_cut
+from trees.engine.state import Scratch, Work
+from trees.engine.subsets import sort_bins
+from trees.records import Array, Record
 
 PLACE, BEFORE, AFTER = range(3)  # rows of Scratch.links
 TARGET, WEIGHT, PREFIX, SUFFIX = range(4)  # rows of Scratch.costs
 
 
 @step
-def _errors_while_removing(
-    rows: Array, count: int, backward: bool, links: Array, costs: Array, out: Array
-) -> None:
+def _errors_while_removing(rows: Array, backward: bool, links: Array, costs: Array, out: Array) -> None:
     """out[i] is the error of rows[: i + 1] if `backward`, else of rows[i:]. Places run from 1 to count."""
     place, before, after, y, weight = links[PLACE], links[BEFORE], links[AFTER], costs[TARGET], costs[WEIGHT]
+    count = len(rows)
     w_all = sum_all = w_below = sum_below = 0.0
     for at in range(1, count + 1):
         before[at], after[at] = at - 1, at + 1
@@ -49,69 +52,54 @@ def _errors_while_removing(
 
 @step
 def scan_absolute(
-    frame: Frame,
-    rows: Array,
-    first: int,
-    last: int,
-    bar: float,
-    values: Array,
-    step: int,
-    by_target: Array,
-    y: Array,
-    weight: Array,
-    links: Array,
-    costs: Array,
+    frame: Frame, line: Line, bar: float, by_target: Array, links: Array, costs: Array
 ) -> tuple[int, float, float]:
-    """Like the scans of scan_rows. `rows` are those of `by_target` that have a value."""
+    """Like the scans of scan_rows. The line holds the rows of `by_target` that have a value."""
     count = 0
     for i in range(len(by_target)):
         row = by_target[i]
-        if frame.missing == 0 or values[row * step] == values[row * step]:
+        if len(line.rows) == len(by_target) or not math.isnan(line.values[row * line.step]):
             count += 1
             links[PLACE, row] = count
-            costs[TARGET, count], costs[WEIGHT, count] = y[row] - frame.centre, weight[row]
+            costs[TARGET, count], costs[WEIGHT, count] = line.y[row] - frame.centre, line.weight[row]
     for side in range(PREFIX, SUFFIX + 1):
-        _errors_while_removing(rows, count, side == PREFIX, links, costs, costs[side])
+        _errors_while_removing(line.rows, side == PREFIX, links, costs, costs[side])
     position, best_left, w_left = -1, 0.0, 0.0
-    for i in range(last):
-        w_left += weight[rows[i]]
+    for i in range(line.last):
+        w_left += line.weight[line.rows[i]]
         gain = costs[SUFFIX, 0] - costs[PREFIX, i] - costs[SUFFIX, i + 1]
-        if gain > bar + frame.tolerance and i >= first and parts_values(values, step, rows, i):
+        if gain > bar + frame.tolerance and can_cut(line, i):
             position, bar, best_left = i, gain, w_left
     return position, bar, best_left
 
 
-@inline
-def bin_medians(
-    bins: Array, start: int, by_target: Array, y: Array, weight: Array, hist: Array, key: Array
-) -> None:
-    """Set key[bin - start] to each bin's median. Each bin's second sum is used up as a counter."""
-    for i in range(len(by_target)):
-        hist[2 * bins[by_target[i]] + 1] = 0.0
+@step
+def line_up(codes: Array, column: Record, work: Work, scratch: Scratch, by_target: Array, count: int) -> int:
+    """Put the rows in scratch.spill, bin after bin, and count them. Levels go in order of their medians."""
+    code, start, hist, order, cursor = (
+        column["code"],
+        column["bin_start"],
+        work.hist,
+        scratch.order,
+        scratch.marks,
+    )
+    for i in range(count):
+        cursor[order[i] - start] = hist[2 * order[i] + 1] = 0  # the second sum now counts the weight passed
     for i in range(len(by_target)):
         row = by_target[i]
-        b = bins[row]
+        b = signed(codes[row, code])
         if 2 * hist[2 * b + 1] < hist[2 * b]:
-            key[b - start] = y[row]
-        hist[2 * b + 1] += weight[row]
-
-
-@inline
-def arrange(
-    bins: Array, start: int, stop: int, rows: Array, order: Array, count: int, cursor: Array, out: Array
-) -> int:
-    """Write the rows of bins [start, stop) to `out`, bin after bin as ordered, and count them."""
-    for i in range(count):
-        cursor[order[i] - start] = 0
-    for i in range(len(rows)):
-        cursor[bins[rows[i]] - start] += 1
+            scratch.key[b - start] = work.y[row]
+        hist[2 * b + 1] += work.weight[row]
+        cursor[b - start] += 1
+    if column["categorical"]:
+        sort_bins(order, count, scratch.key, start)
     total = 0
     for i in range(count):
-        local = order[i] - start
-        cursor[local], total = total, total + cursor[local]
-    for i in range(len(rows)):
-        b = bins[rows[i]]
-        if b < stop:
-            out[cursor[b - start]] = rows[i]
+        cursor[order[i] - start], total = total, total + cursor[order[i] - start]
+    for i in range(len(by_target)):
+        b = signed(codes[by_target[i], code])
+        if b < column["bin_stop"] - 1:
+            scratch.spill[cursor[b - start]] = by_target[i]
             cursor[b - start] += 1
     return total

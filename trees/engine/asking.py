@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trees.engine.jit import inline, signed, step
+from trees.engine.jit import inline, signed
 from trees.records import KNOWN, REVERSED, THRESHOLD, Array, Record
 
 UNDECIDED = -1
@@ -25,7 +25,7 @@ def set_threshold(test: Record, below: float, above: float) -> None:
     test["gap"] = min(middle - below, above - middle)
 
 
-@step
+@inline
 def answer(test: Record, levels: Array, value: float) -> int:
     """The branch that a test names for a value, or UNDECIDED."""
     kind = test["kind"]
@@ -54,7 +54,7 @@ def route(node: Record, tests: Array, levels: Array, cells: Array, at: int, colu
     return node["unseen"] if value == value else node["missing"]
 
 
-@step
+@inline
 def store(test: Record, levels: Array, pool: Array, at: int, pool_levels: Array, now: Record) -> None:
     """Copy a test to pool[at], and its levels to the end of `pool_levels`."""
     pool[at] = test

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from trees.engine.criteria import INVALID, Frame, add_class, condense, merit, score_cut, x_log_x
+from trees.engine.criteria import INVALID, Frame, add_class, condense, merit, score_cut, specialised, x_log_x
 from trees.engine.jit import inline, lowest_bit, signed, step
-from trees.engine.state import ENTROPY
-from trees.records import Array
+from trees.engine.state import ENTROPY, GINI, SQUARED_ERROR
+from trees.records import Array, Record
 
 
 @step
@@ -36,53 +36,46 @@ def count_targets(
 
 
 @inline
-def occupied(hist: Array, at: int, width: int) -> bool:
-    found = False
-    for k in range(width):
-        found |= hist[np.uint64(at + k)] != 0
+def _occupied(hist: Array, b: int, width: int) -> bool:
+    found = (hist[np.uint64(b * width)] != 0) | (hist[np.uint64(b * width + 1)] != 0)
+    for k in range(2, width):
+        found |= hist[np.uint64(b * width + k)] != 0
     return found
 
 
 @inline
 def list_present(
-    codes: Array,
-    code: int,
-    start: int,
-    stop: int,
-    rows: Array,
-    hist: Array,
-    width: int,
-    bits: Array,
-    order: Array,
-) -> int:
-    """Put the bins in [start, stop) that hold rows into `order`, ascending, and count them."""
-    count = 0
-    if len(rows) >= stop - start:
+    codes: Array, column: Record, rows: Array, hist: Array, width: int, bits: Array, order: Array
+) -> tuple[int, bool]:
+    """Put a column's bins that hold rows into `order`, ascending. Count them, and say if any row is missing."""
+    start, stop, count = column["bin_start"], column["bin_stop"] - 1, 0
+    if 2 * len(rows) >= stop - start:
         for b in range(start, stop):
-            order[count] = b
-            count += occupied(hist, b * width, width)
-        return count
-    for i in range(len(rows)):
-        local = np.uint64(codes[rows[i], code] - start)
-        bits[local >> np.uint64(6)] |= np.uint64(1) << (local & np.uint64(63))
-    for word in range((stop - start >> 6) + 1):
-        rest = bits[word]
-        bits[word] = 0
-        while rest:
-            b = start + 64 * word + signed(lowest_bit(rest))
-            order[count] = b
-            count += b < stop
-            rest &= rest - np.uint64(1)
-    return count
+            order[np.uint64(count)] = b
+            count += _occupied(hist, b, width)
+    else:
+        for i in range(len(rows)):
+            local = np.uint64(codes[rows[i], column["code"]] - start)
+            bits[local >> np.uint64(6)] |= np.uint64(1) << (local & np.uint64(63))
+        for word in range((stop - start >> 6) + 1):
+            rest = bits[word]
+            bits[word] = 0
+            while rest:
+                b = start + 64 * word + signed(lowest_bit(rest))
+                order[np.uint64(count)] = b
+                count += b < stop
+                rest &= rest - np.uint64(1)
+    return count, _occupied(hist, stop, width)
 
 
 @inline
 def clear(hist: Array, order: Array, count: int, missing_bin: int, width: int) -> None:
-    for k in range(width):
-        hist[missing_bin * width + k] = 0.0
-    for k in range(width):
-        for i in range(count):
-            hist[np.uint64(order[i] * width + k)] = 0.0
+    order[count] = missing_bin
+    for i in range(count + 1):
+        at = np.uint64(order[i] * width)
+        hist[at] = hist[at + np.uint64(1)] = 0.0
+        for k in range(2, width):
+            hist[at + np.uint64(k)] = 0.0
 
 
 @inline
@@ -98,8 +91,8 @@ def move_bin(
             rest = known[k] - mine
             left[k] = mine
             w_left += mine
-            a_left = add_class(frame.criterion, a_left, mine, table)
-            a_right = add_class(frame.criterion, a_right, rest, table)
+            a_left = add_class(frame, a_left, mine, table)
+            a_right = add_class(frame, a_right, rest, table)
             if frame.least > 0:
                 size_left += mine * unit[k]
                 size_right += rest * unit[k]
@@ -111,6 +104,29 @@ def move_bin(
         return INVALID, INVALID, w_left
     score, gain = score_cut(frame, a_left, w_left, a_right, table)
     return score, gain, w_left
+
+
+@inline
+def _scan_bins(
+    frame: Frame,
+    hist: Array,
+    order: Array,
+    count: int,
+    bar: float,
+    left: Array,
+    known: Array,
+    unit: Array,
+    table: Array,
+) -> tuple[int, float, float, float, int]:
+    for k in range(frame.width):
+        left[k] = 0.0
+    position, best, best_left, cuts = -1, 0.0, 0.0, 0
+    for i in range(count - 1):
+        score, gain, w_left = move_bin(frame, hist, order[i], 1.0, left, known, unit, table)
+        cuts += score > INVALID
+        if score > bar + frame.tolerance:
+            position, bar, best, best_left = i, score, gain, w_left
+    return position, bar, best, best_left, cuts
 
 
 @step
@@ -126,15 +142,14 @@ def scan_bins(
     table: Array,
 ) -> tuple[int, float, float, float, int]:
     """The best cut of the bins as ordered: position, score, gain, left weight, and the admissible cuts."""
-    for k in range(frame.width):
-        left[k] = 0.0
-    position, best, best_left, cuts = -1, 0.0, 0.0, 0
-    for i in range(count - 1):
-        score, gain, w_left = move_bin(frame, hist, order[i], 1.0, left, known, unit, table)
-        cuts += score > INVALID
-        if score > bar + frame.tolerance:
-            position, bar, best, best_left = i, score, gain, w_left
-    return position, bar, best, best_left, cuts
+    rest = hist, order, count, bar, left, known, unit, table
+    if frame.criterion == GINI and frame.width == 2:
+        return _scan_bins(specialised(frame, signed(GINI), signed(2), signed(0)), *rest)
+    if frame.criterion == GINI:
+        return _scan_bins(specialised(frame, signed(GINI), frame.width, signed(0)), *rest)
+    if frame.criterion == SQUARED_ERROR:
+        return _scan_bins(specialised(frame, signed(SQUARED_ERROR), signed(2), signed(0)), *rest)
+    return _scan_bins(frame, *rest)
 
 
 @step
@@ -146,9 +161,9 @@ def score_multiway(
     gain, terms, large, smallest = -frame.base, 0.0, 0, np.inf
     for i in range(count):
         at = order[i] * frame.width
-        a, w = condense(frame.criterion, hist, at, frame.width, table)
-        gain += merit(frame.criterion, a, w, frame.centre, table)
-        terms += x_log_x(w, table)
+        a, w = condense(frame, hist[at:], table)
+        gain += merit(frame, a, w, table)
+        terms += x_log_x(frame, w, table)
         size = 0.0
         for k in range(frame.width):
             size += hist[at + k] * unit[k]

@@ -41,7 +41,7 @@ def _quinlan_floor(found: Array, info: Array, size: float, tolerance: float) -> 
     return max(total / count - 1e-3, tolerance) if count else np.inf
 
 
-@step
+@inline
 def choose(info: Array, rules: Record, now: Record, found: Array, found_levels: Array, out: Output) -> None:
     """Record the candidates and give the node the best of them, if any is good enough."""
     node = out.nodes[now["node"]]
@@ -91,7 +91,7 @@ def follow(columns: Columns, rules: Record, now: Record, work: Work, out: Output
     return True
 
 
-@step
+@inline
 def assign(
     columns: Columns, rules: Record, now: Record, work: Work, lookup: Array, test: Record, levels: Array
 ) -> None:

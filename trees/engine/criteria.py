@@ -16,6 +16,8 @@ So the impurity a split removes is the merit of the children less that of the no
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from trees.engine.jit import inline
 from trees.engine.state import ENTROPY, ERRORS, GINI, SQUARED_ERROR
 from trees.records import Array
@@ -27,8 +29,9 @@ class Frame(NamedTuple):
     """What stays fixed while one column is searched at one node."""
 
     criterion: int
-    by_ratio: bool
     width: int  # sums to a side: one for each class, or weight and centred target
+    whole: bool  # every weight is 1, so x_log_x's table holds every sum
+    by_ratio: bool
     centre: float
     known: float  # weight of the rows that have a value
     missing: float
@@ -38,66 +41,82 @@ class Frame(NamedTuple):
 
 
 @inline
-def x_log_x(x: float, table: Array) -> float:
-    whole = int(x)
-    if whole == x and 0 <= whole < len(table):
-        return table[whole]
+def plain_frame(criterion: int, width: int, centre: float) -> Frame:
+    """Enough of a frame to sum up one set of rows."""
+    return Frame(criterion, width, False, False, centre, 0.0, 0.0, 0.0, 0.0, 0.0)
+
+
+@inline
+def specialised(frame: Frame, criterion: int, width: int, whole: int) -> Frame:
+    """The same frame with constants in it, for the compiler to fold into a copy of a hot loop."""
+    by_ratio = frame.by_ratio and criterion == ENTROPY
+    rest = frame.centre, frame.known, frame.missing, frame.base, frame.least, frame.tolerance
+    return Frame(criterion, width, whole > 0, by_ratio, *rest)
+
+
+@inline
+def x_log_x(frame: Frame, x: float, table: Array) -> float:
+    count = int(x)
+    if frame.whole or (count == x and 0 <= count < len(table)):
+        return table[np.uint64(count)]
     return x * math.log2(x) if x > 0 else 0.0
 
 
 @inline
-def class_term(criterion: int, count: float, table: Array) -> float:
+def class_term(frame: Frame, count: float, table: Array) -> float:
     """One class's part of `a`."""
-    return count * count if criterion == GINI else x_log_x(count, table)
+    return count * count if frame.criterion == GINI else x_log_x(frame, count, table)
 
 
 @inline
-def add_class(criterion: int, a: float, count: float, table: Array) -> float:
-    return max(a, count) if criterion == ERRORS else a + class_term(criterion, count, table)
+def add_class(frame: Frame, a: float, count: float, table: Array) -> float:
+    return max(a, count) if frame.criterion == ERRORS else a + class_term(frame, count, table)
 
 
 @inline
-def merit(criterion: int, a: float, w: float, centre: float, table: Array) -> float:
-    if criterion == GINI:
+def merit(frame: Frame, a: float, w: float, table: Array) -> float:
+    if frame.criterion == GINI:
         return a / w
-    if criterion == ENTROPY:
-        return a - x_log_x(w, table)
-    if criterion == ERRORS:
+    if frame.criterion == ENTROPY:
+        return a - x_log_x(frame, w, table)
+    if frame.criterion == ERRORS:
         return a
-    if criterion == SQUARED_ERROR:
+    if frame.criterion == SQUARED_ERROR:
         return a * a / w
-    excess = a / (w * centre)
-    return (a + w * centre) * math.log1p(excess) - a if excess > 1e-12 - 1 else INVALID
+    excess = a / (w * frame.centre)
+    return (a + w * frame.centre) * math.log1p(excess) - a if excess > 1e-12 - 1 else INVALID
 
 
 @inline
-def condense(criterion: int, sums: Array, start: int, width: int, table: Array) -> tuple[float, float]:
-    """The (a, w) of sums[start : start + width]."""
-    if criterion > ENTROPY:
-        return sums[start + 1], sums[start]
+def condense(frame: Frame, sums: Array, table: Array) -> tuple[float, float]:
+    """The (a, w) of sums[: frame.width]."""
+    if frame.criterion > ENTROPY:
+        return sums[1], sums[0]
     a = w = 0.0
-    for k in range(width):
-        a = add_class(criterion, a, sums[start + k], table)
-        w += sums[start + k]
+    for k in range(frame.width):
+        a = add_class(frame, a, sums[k], table)
+        w += sums[k]
     return a, w
 
 
 @inline
-def class_impurity(criterion: int, a: float, w: float, table: Array) -> float:
-    """The Gini index, or the entropy in bits."""
-    return max(0.0, (1.0 if criterion == GINI else 0.0) - merit(criterion, a, w, 0.0, table) / w)
+def class_impurity(criterion: int, counts: Array, table: Array) -> tuple[float, float]:
+    """The Gini index, or the entropy in bits, and the total weight."""
+    frame = plain_frame(criterion, len(counts), 0.0)
+    a, w = condense(frame, counts, table)
+    return max(0.0, (1.0 if criterion == GINI else 0.0) - merit(frame, a, w, table) / w), w
 
 
 @inline
 def split_info(frame: Frame, branch_terms: float, table: Array) -> float:
     """Entropy of the branch weights, given the sum of their x_log_x. Missing rows count as a branch."""
     total = frame.known + frame.missing
-    return (x_log_x(total, table) - branch_terms - x_log_x(frame.missing, table)) / total
+    return (x_log_x(frame, total, table) - branch_terms - x_log_x(frame, frame.missing, table)) / total
 
 
 @inline
-def cut_info(frame: Frame, w_left: float, table: Array) -> float:
-    return split_info(frame, x_log_x(w_left, table) + x_log_x(frame.known - w_left, table), table)
+def cut_terms(frame: Frame, w_left: float, table: Array) -> float:
+    return x_log_x(frame, w_left, table) + x_log_x(frame, frame.known - w_left, table)
 
 
 @inline
@@ -111,11 +130,9 @@ def score_cut(
 ) -> tuple[float, float]:
     """The score by which two-way cuts of a column are ranked, and the impurity this one removes."""
     w_right = frame.known - w_left
-    if min(w_left, w_right) <= 1e-13 * frame.known:
+    if not frame.whole and min(w_left, w_right) <= 1e-13 * frame.known:
         return INVALID, INVALID
-    gain = (
-        merit(frame.criterion, a_left, w_left, frame.centre, table)
-        + merit(frame.criterion, a_right, w_right, frame.centre, table)
-        - frame.base
-    )
-    return (gain_ratio(gain, cut_info(frame, w_left, table)) if frame.by_ratio else gain), gain
+    gain = merit(frame, a_left, w_left, table) + merit(frame, a_right, w_right, table) - frame.base
+    if frame.by_ratio:
+        return gain_ratio(gain, split_info(frame, cut_terms(frame, w_left, table), table)), gain
+    return gain, gain

@@ -3,21 +3,21 @@
 import numpy as np
 
 from trees.engine.asking import route
-from trees.engine.jit import kernel
+from trees.engine.jit import kernel, signed
 from trees.engine.nodes import target_loss
 from trees.engine.state import ENTROPY
 from trees.records import SPREAD, STOP, THRESHOLD, Array
 
-# A node cut down to what a numeric split needs. Any other node leads to itself.
-HOP = np.dtype([("threshold", "f8"), ("feature", "u4"), ("child", "u4")])
-LANES = 16
+# A node cut down to what a numeric split needs. Any other leads to itself; a leaf's threshold is NaN.
+HOP = np.dtype([("threshold", "f8"), ("child", "u4"), ("feature", "i4")])
+LANES = 64
 
 
 @kernel
 def make_hops(nodes: Array, tests: Array, hops: Array) -> None:
     for i in range(len(nodes)):
         node, hop = nodes[i], hops[i]
-        hop["threshold"], hop["feature"], hop["child"] = np.inf, 0, i
+        hop["threshold"], hop["feature"], hop["child"] = np.inf if node["n_children"] else np.nan, 0, i
         if node["n_children"] and tests[node["test_start"]]["kind"] == THRESHOLD:
             test = tests[node["test_start"]]
             hop["threshold"], hop["feature"], hop["child"] = (
@@ -38,44 +38,42 @@ def descend(
     column_step: int,
     rows: Array,
     ends: Array,
+    lanes: Array,
 ) -> int:
     """Find where each row stops. A row that must spread at node t gets -1 - t; count those.
 
     Rows go down in groups, a level at a time and without jumps, so that their waits for memory
-    overlap. Only a split on levels or a missing value needs the full rule.
+    overlap. From a split on levels or a missing value on, a row goes alone by the full rule.
     """
-    spread = 0
+    spread, at, node, lane = 0, lanes[0], lanes[1], lanes[2]
     for start in range(0, len(rows), LANES):
         group, place = rows[start : start + LANES], ends[start : start + LANES]
-        for lane in range(len(group)):
-            place[lane] = 0
-        moving = True
-        while moving:
-            while moving:
-                moving = False
-                for lane in range(len(group)):
-                    here = np.uint64(place[lane])
-                    hop = hops[here]
-                    value = cells[np.uint64(group[lane] * row_step + hop["feature"] * column_step)]
+        for i in range(len(group)):
+            at[i], node[i], lane[i], place[i] = group[i] * row_step, 0, i, 0
+        count = np.uint64(len(group))
+        while count:
+            for _ in range(8):
+                for i in range(count):
+                    hop = hops[node[i]]
+                    value = cells[at[i] + np.uint64(hop["feature"] * column_step)]
                     there = np.uint64(hop["child"]) + np.uint64(value > hop["threshold"])
-                    there = there if value == value else here
-                    place[lane] = there
-                    moving |= there != here
-            for lane in range(len(group)):
-                node = nodes[place[lane]]
-                if node["n_children"]:
-                    branch = route(node, tests, levels, cells, group[lane] * row_step, column_step)
-                    if branch >= 0:
-                        place[lane] = node["first_child"] + branch
-                        moving = True
-        for lane in range(len(group)):
-            node = nodes[place[lane]]
-            if node["missing"] == SPREAD and node["n_children"]:  # noqa: SIM102
-                if np.isnan(
-                    cells[group[lane] * row_step + tests[node["test_start"]]["feature"] * column_step]
-                ):
-                    place[lane] = -1 - place[lane]
-                    spread += 1
+                    node[i] = there if value == value else node[i]
+            before, count = count, np.uint64(0)
+            for i in range(before):  # keep the rows that may go further
+                reached, mine = node[i], lane[i]
+                moving = (place[mine] != signed(reached)) & (hops[reached]["child"] != reached)
+                place[mine], at[count], node[count], lane[count] = reached, at[i], reached, mine
+                count += np.uint64(moving)
+        for i in range(len(group)):
+            here = place[i]
+            while not np.isnan(hops[here]["threshold"]):
+                branch = route(nodes[here], tests, levels, cells, group[i] * row_step, column_step)
+                if branch < 0:
+                    spread += branch == SPREAD
+                    here = -1 - here if branch == SPREAD else here
+                    break
+                here = nodes[here]["first_child"] + branch
+            place[i] = here
     return spread
 
 

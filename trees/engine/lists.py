@@ -11,33 +11,54 @@ its own rows with that group into free space, so only the nodes on the current p
 
 import numpy as np
 
-from trees.engine.jit import signed, step
-from trees.engine.state import Columns
+from trees.engine.jit import inline, signed, step
+from trees.engine.state import Columns, Scratch, Work
 from trees.records import Array, Record
 
 
-@step
-def partition(rows: Array, branch: Array, n_groups: int, bounds: Array, cursor: Array, spill: Array) -> int:
-    """Group rows by branch. With two groups, which need no `bounds`, return the size of the first."""
+@inline
+def note_sides(rows: Array, branch: Array, right: Array) -> None:
+    for i in range(len(rows)):
+        word, place = rows[i] >> np.uint32(6), np.uint64(rows[i] & np.uint32(63))
+        right[word] = right[word] & ~(np.uint64(1) << place) | np.uint64(branch[rows[i]]) << place
+
+
+@inline
+def bisect(rows: Array, right: Array, spill: Array) -> int:
+    """Part rows in two by their bits in `right`, and return the size of the first part."""
     kept = moved = np.uint64(0)
-    if n_groups == 2:
-        for i in range(len(rows)):  # write to both places and advance one: no jump to mispredict
-            row = rows[i]
-            right = np.uint64(branch[row])
-            rows[kept], spill[moved] = row, row
-            kept += np.uint64(1) - right
-            moved += right
-    else:
-        for group in range(n_groups):
-            cursor[group] = bounds[group]
-        for i in range(len(rows)):
-            group = branch[rows[i]]
-            spill[np.uint64(cursor[group])] = rows[i]
-            cursor[group] += 1
-        moved = np.uint64(len(rows))
+    for i in range(len(rows)):  # write to both places and advance one: no jump to mispredict
+        row = rows[i]
+        side = right[row >> np.uint32(6)] >> np.uint64(row & np.uint32(63)) & np.uint64(1)
+        rows[kept], spill[moved] = row, row
+        kept += np.uint64(1) - side
+        moved += side
     for i in range(moved):
         rows[kept + i] = spill[i]
     return signed(kept)
+
+
+@step
+def partition(rows: Array, branch: Array, n_groups: int, bounds: Array, cursor: Array, spill: Array) -> None:
+    """Group rows by branch, each group starting at its bound."""
+    for group in range(n_groups):
+        cursor[group] = bounds[group]
+    for i in range(len(rows)):
+        group = branch[rows[i]]
+        spill[np.uint64(cursor[group])] = rows[i]
+        cursor[group] += 1
+    for i in range(len(rows)):
+        rows[i] = spill[i]
+
+
+@inline
+def partition_sorted(info: Array, now: Record, work: Work, scratch: Scratch, first: int, last: int) -> None:
+    for j in range(first, last):
+        rows = work.lists[info[j]["slot"]][now["lo"] : now["hi"]]
+        if info[j]["slot"] and now["n_groups"] == 2:
+            bisect(rows, work.right, scratch.spill)
+        elif info[j]["slot"]:
+            partition(rows, work.branch, now["n_groups"], work.bounds, scratch.marks, scratch.spill)
 
 
 @step

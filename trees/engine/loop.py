@@ -8,7 +8,7 @@ import numpy as np
 
 from trees.engine.choose import assign, choose, follow
 from trees.engine.jit import inline, kernel
-from trees.engine.lists import partition
+from trees.engine.lists import partition_sorted
 from trees.engine.nodes import add_children, divide, open_node, score_guided
 from trees.engine.search import search
 from trees.engine.state import MAX_SURROGATES, SPARE, SURROGATE, Columns, Output, Scratch, Work
@@ -88,9 +88,6 @@ def grow(
                 left, right = out.nodes[node["first_child"]], out.nodes[node["first_child"] + 1]
                 node["missing"] = node["unseen"] = right["weight"] > left["weight"] * (1 + 1e-11)
         if phases & PARTITION and now["n_groups"]:
-            for j in range(first, last):
-                if columns.info[j]["slot"]:
-                    rows = work.lists[columns.info[j]["slot"]][now["lo"] : now["hi"]]
-                    partition(rows, work.branch, now["n_groups"], work.bounds, scratch.marks, scratch.spill)
+            partition_sorted(columns.info, now, work, scratch, first, last)
         if phases != EVERYTHING:
             return DONE

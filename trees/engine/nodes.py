@@ -3,9 +3,9 @@
 import math
 
 from trees.engine.asking import route
-from trees.engine.criteria import class_impurity, condense, x_log_x
-from trees.engine.jit import inline, signed, step
-from trees.engine.lists import gather, partition
+from trees.engine.criteria import class_impurity, plain_frame, x_log_x
+from trees.engine.jit import inline, step
+from trees.engine.lists import bisect, gather, note_sides, partition
 from trees.engine.state import (
     ABSOLUTE_ERROR,
     CLASS_UNIT,
@@ -27,7 +27,7 @@ from trees.engine.state import (
 from trees.records import SPREAD, STOP, Array, Record
 
 
-@step
+@inline
 def open_node(
     columns: Columns, rules: Record, now: Record, work: Work, job: Record, node: Record, value: Array
 ) -> None:
@@ -116,16 +116,22 @@ def _add_node(
     else:
         for k in range(len(value)):
             value[k] = share * shared[k] if share > 0 else 0.0
-        for i in range(len(rows)):
+        tallied = 0
+        if len(value) == 2 and not rules["weighted"]:  # whole numbers add up much faster
+            tallied, ones = len(rows), 0
+            for i in range(tallied):
+                ones += work.klass[rows[i]]
+            value[0], value[1] = tallied - ones, ones
+        for i in range(len(rows) - tallied):
             value[work.klass[rows[i]]] += work.weight[rows[i]] if rules["weighted"] else 1.0
         size = largest = 0.0
         for k in range(len(value)):
             size += value[k] * work.by_class[CLASS_UNIT, k]
             largest = max(largest, value[k])
-        a, w = condense(rules["criterion"], value, signed(0), len(value), work.xlogx)
+        impurity, w = class_impurity(rules["criterion"], value, work.xlogx)
         loss = w - largest if w - largest > TOLERANCE * w else 0.0
         node["size"], node["weight"] = size, w
-        node["impurity"] = class_impurity(rules["criterion"], a, w, work.xlogx) if loss else 0.0
+        node["impurity"] = impurity if loss else 0.0
     return loss > rules["min_loss"] and node["size"] >= rules["min_split"]
 
 
@@ -134,7 +140,8 @@ def score_guided(rules: Record, now: Record, work: Work, spill: Array, out: Outp
     """Work out the gain of a copied test, and enter it in the gain table in place of its column's best."""
     node, rows = out.nodes[now["node"]], work.lists[0][now["lo"] : now["hi"]]
     test, spare = out.tests[node["test_start"]], out.nodes[now["n_nodes"]]
-    gain, terms = 0.0, x_log_x(node["weight"], work.xlogx)
+    frame = plain_frame(now["criterion"], now["width"], 0.0)
+    gain, terms = 0.0, x_log_x(frame, node["weight"], work.xlogx)
     for left_out in range(3):  # keep the right branch, then the left, then both
         count = 0
         for i in range(len(rows)):
@@ -143,14 +150,16 @@ def score_guided(rules: Record, now: Record, work: Work, spill: Array, out: Outp
         _add_node(rules, now, work, out, spill[:count], work.xlogx, 0.0)
         now["n_nodes"] -= 1
         gain += spare["impurity"] * spare["weight"] * (1 if left_out == 2 else -1)
-        terms -= x_log_x(node["weight"] - spare["weight"] if left_out == 2 else spare["weight"], work.xlogx)
+        terms -= x_log_x(
+            frame, node["weight"] - spare["weight"] if left_out == 2 else spare["weight"], work.xlogx
+        )
     test["gain"], test["split_info"] = max(gain, 0.0) / node["weight"], terms / node["weight"]
     for i in range(node["gain_start"], node["gain_stop"]):
         if out.gains[i]["feature"] == test["feature"]:
             out.gains[i] = test
 
 
-@step
+@inline
 def divide(columns: Columns, rules: Record, now: Record, work: Work, scratch: Scratch, out: Output) -> None:
     """Settle the undecided rows of the open node and partition list 0."""
     node, rows = out.nodes[now["node"]], work.lists[0][now["lo"] : now["hi"]]
@@ -175,16 +184,18 @@ def divide(columns: Columns, rules: Record, now: Record, work: Work, scratch: Sc
         bounds[branch[rows[i]] + 1] += 1
     for group in range(n_groups):
         bounds[group + 1] += bounds[group]
-    kept = partition(rows, branch, n_groups, bounds, scratch.marks, scratch.spill)
     if n_groups == 2:
-        bounds[1], bounds[2] = kept, len(rows)
+        note_sides(rows, branch, work.right)
+        bounds[1], bounds[2] = bisect(rows, work.right, scratch.spill), len(rows)
+    else:
+        partition(rows, branch, n_groups, bounds, scratch.marks, scratch.spill)
     for i in range(len(rows) if rules["spreading"] else 0):
         work.carried[now["lo"] + i] = work.weight[rows[i]]
     now["n_groups"] = n_groups
     node["first_child"], node["n_children"] = now["n_nodes"], now["n_branches"]
 
 
-@step
+@inline
 def add_children(rules: Record, now: Record, work: Work, shared: Array, out: Output) -> int:
     """Add a node for each branch's rows. Queue those that may be split, and count them.
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trees.engine.asking import route
-from trees.engine.criteria import class_impurity, condense
+from trees.engine.criteria import class_impurity
 from trees.engine.jit import inline, kernel, signed, step
 from trees.records import SPREAD, STOP, Array, Record
 
@@ -276,11 +276,7 @@ def prune_by_error(
 def refresh_nodes(nodes: Array, value: Array, criterion: int, unit: Array, table: Array) -> None:
     """Bring each node's size, weight and impurity in line with its class weights."""
     for i in range(len(nodes)):
-        a, w = condense(criterion, value[i], signed(0), len(unit), table)
-        nodes[i]["weight"], nodes[i]["impurity"], nodes[i]["size"] = (
-            w,
-            class_impurity(criterion, a, w, table),
-            0.0,
-        )
+        nodes[i]["impurity"], nodes[i]["weight"] = class_impurity(criterion, value[i], table)
+        nodes[i]["size"] = 0.0
         for k in range(len(unit)):
             nodes[i]["size"] += value[i, k] * unit[k]

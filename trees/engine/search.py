@@ -2,31 +2,27 @@
 
 import math
 
-from trees.engine.absolute import arrange, bin_medians, scan_absolute
-from trees.engine.asking import set_threshold
-from trees.engine.bins import clear, count_classes, count_targets, list_present, scan_bins, score_multiway
-from trees.engine.criteria import INVALID, Frame, condense, cut_info, merit, split_info, x_log_x
-from trees.engine.jit import inline, step
-from trees.engine.scan_rows import admissible, parts_values, scan_any, scan_variance
+from trees.engine.absolute import line_up
+from trees.engine.bins import clear, count_classes, count_targets, list_present
+from trees.engine.candidates import search_bins, search_line
+from trees.engine.criteria import INVALID, Frame, condense, merit, plain_frame, split_info, x_log_x
+from trees.engine.jit import inline
+from trees.engine.scan_rows import Line, admissible
 from trees.engine.state import (
     ABSOLUTE_ERROR,
     ENTROPY,
-    GINI,
     KNOWN_SUMS,
-    LEFT_SUMS,
     NO_SPLIT,
     OWN_BRANCH,
     SLACK,
     SPARE,
-    SQUARED_ERROR,
     TOTAL,
     UNIT,
     Columns,
     Scratch,
     Work,
 )
-from trees.engine.subsets import best_subset, mark_prefix, sort_bins
-from trees.records import KNOWN, MULTIWAY, SUBSET, THRESHOLD, Array, Record
+from trees.records import KNOWN, SUBSET, THRESHOLD, Array, Record
 
 
 @inline
@@ -43,12 +39,14 @@ def count_known(rows: Array, values: Array, step: int) -> int:
 
 
 @inline
-def list_levels(test: Record, levels: Array, order: Array, count: int, start: int, side: Array) -> None:
+def list_levels(
+    test: Record, levels: Array, order: Array, count: int, start: int, side: Array, flip: int
+) -> None:
     """Give a test the levels in order[:count], which is ascending, each with its side."""
     test["level_start"], test["level_stop"] = start, start + count
     for i in range(count):
         levels[start + i]["level"] = order[i] - start
-        levels[start + i]["branch"] = side[order[i] - start]
+        levels[start + i]["branch"] = side[order[i] - start] ^ flip
 
 
 @inline
@@ -57,32 +55,47 @@ def reset(test: Record, column: int) -> None:
     test["threshold"] = test["gap"] = test["gain"] = test["penalty"] = test["split_info"] = 0.0
 
 
-@step
-def _leave_out(
-    rules: Record, now: Record, total: Array, absent: Array, unit: Array, known: Array, table: Array
+@inline
+def _set_aside(
+    rules: Record, now: Record, work: Work, sums: Array, missing_bin: int, rows: Array
 ) -> tuple[float, float, float, float]:
-    """Take the missing rows' sums from the node's. Return the known weight, the missing size, the
-    known rows' merit, and what the missing rows gain as a branch of their own."""
-    criterion, width, centre = now["criterion"], now["width"], now["centre"]
+    """Take the rows without a value, a bin's (if not -1) and `rows`, from the node's sums.
+
+    Return the known weight, the missing size, the known rows' merit, and what the missing rows gain
+    as a branch of their own.
+    """
+    frame, table = plain_frame(now["criterion"], now["width"], now["centre"]), work.xlogx
+    total, known, absent = work.by_class[TOTAL], sums[KNOWN_SUMS], sums[SPARE]
+    for k in range(frame.width):
+        absent[k] = work.hist[missing_bin * frame.width + k] if missing_bin >= 0 else 0.0
+    for i in range(len(rows)):
+        absent[work.label[rows[i]]] += work.weight[rows[i]]
+        if frame.criterion > ENTROPY:
+            absent[1] += work.weight[rows[i]] * (work.y[rows[i]] - frame.centre)
     size = 0.0
-    for k in range(width):
+    for k in range(frame.width):
         known[k] = total[k] - absent[k]
-        size += absent[k] * unit[k]
-    a, w = condense(criterion, known, 0, width, table)
-    base = merit(criterion, a, w, centre, table) if criterion != ABSOLUTE_ERROR else 0.0
-    bonus = 0.0
+        size += absent[k] * work.by_class[UNIT, k]
+    a, w = condense(frame, known, table)
+    base, bonus = merit(frame, a, w, table) if frame.criterion != ABSOLUTE_ERROR else 0.0, 0.0
     if rules["missing"] == OWN_BRANCH and size > 0:
-        a_absent, w_absent = condense(criterion, absent, 0, width, table)
-        a_all, w_all = condense(criterion, total, 0, width, table)
-        bonus = (
-            base
-            + merit(criterion, a_absent, w_absent, centre, table)
-            - merit(criterion, a_all, w_all, centre, table)
-        )
+        a_absent, w_absent = condense(frame, absent, table)
+        a_all, w_all = condense(frame, total, table)
+        bonus = base + merit(frame, a_absent, w_absent, table) - merit(frame, a_all, w_all, table)
     return w, size, base, bonus
 
 
-@step
+@inline
+def _penalty(rules: Record, node: Record, column: Record, kind: int, count: int, cuts: int) -> float:
+    """What a split is charged for having been chosen among many."""
+    if kind == THRESHOLD and rules["quinlan"] and rules["criterion"] == ENTROPY:
+        return math.log2(cuts) / node["size"]
+    if kind == SUBSET and column["n_levels"] > rules["many_levels"]:  # what its levels would gain by chance
+        return node["impurity"] * (count - 1) / max(node["size"] - 1, count - 1)
+    return 0.0
+
+
+@inline
 def search(
     columns: Columns,
     rules: Record,
@@ -98,204 +111,114 @@ def search(
     Where only the winner matters, each column must beat the best before it, and a perfect split ends
     the search.
     """
-    criterion, width, lo, hi = now["criterion"], now["width"], now["lo"], now["hi"]
-    classes = criterion <= ENTROPY
-    centre, tolerance, w_node = now["centre"], now["tolerance"], now["weight"]
-    y, label, weight, hist, table = work.y, work.label, work.weight, work.hist, work.xlogx
-    total, unit = work.by_class[TOTAL], work.by_class[UNIT]
-    known, left, absent = scratch.sums[KNOWN_SUMS], scratch.sums[LEFT_SUMS], scratch.sums[SPARE]
-    order, side, stride = scratch.order, scratch.marks, columns.row_step
-    members = work.lists[0][lo:hi]
-
-    code_first, code_last = columns.info[first]["code"], columns.info[last]["code"]
-    if code_first < code_last and classes:
-        count_classes(columns.codes, code_first, code_last, members, label, weight, hist, width)
+    criterion, width, lo, hi, w_node = now["criterion"], now["width"], now["lo"], now["hi"], now["weight"]
+    members, order, side = work.lists[0][lo:hi], scratch.order, scratch.marks
+    codes, code_first, code_last = columns.codes, columns.info[first]["code"], columns.info[last]["code"]
+    if code_first < code_last and criterion <= ENTROPY:
+        count_classes(codes, code_first, code_last, members, work.label, work.weight, work.hist, width)
     elif code_first < code_last:
-        count_targets(columns.codes, code_first, code_last, members, y, centre, weight, hist)
-
+        count_targets(codes, code_first, code_last, members, work.y, now["centre"], work.weight, work.hist)
     racing = not (now["recorded"] or rules["by_ratio"] or rules["quinlan"])
-    bar, perfect = INVALID, node["impurity"] * w_node - tolerance  # never less than the errors
+    bar, perfect = INVALID, node["impurity"] * w_node - now["tolerance"]  # never less than the errors
+    whole = not rules["weighted"] and len(members) < len(work.xlogx)
     w_known = size_absent = base = bonus = 0.0
     had_missing = True
     for j in range(first, last):
         column, test = columns.info[j], work.found[j]
         reset(test, j)
         counted, categorical = column["slot"] == 0, column["categorical"]
+        if bar >= perfect and not counted:
+            continue
         start, stop = column["bin_start"], column["bin_stop"] - 1
-        rows = work.lists[column["slot"]][lo:hi]
-        values = columns.cells[j * columns.column_step :]
-
-        # Set aside the rows without a value.
-        count, missing = len(rows), False
+        rows, values = work.lists[column["slot"]][lo:hi], columns.cells[j * columns.column_step :]
         if counted:
-            count = list_present(
-                columns.codes, column["code"], start, stop, rows, hist, width, scratch.bits, order
-            )
-        if column["missing"] and bar < perfect:
-            for k in range(width):
-                absent[k] = hist[stop * width + k] if counted else 0.0
-                missing |= absent[k] != 0
-            if not counted:
-                count = count_known(rows, values, stride)
-                missing = count < len(rows)
-                for i in range(count, len(rows)):
-                    absent[label[rows[i]]] += weight[rows[i]]
-                    if not classes:
-                        absent[1] += weight[rows[i]] * (y[rows[i]] - centre)
-                rows = rows[:count]
-        if now["depth"] == 0 and bar < perfect:
-            column["missing"], column["n_levels"] = missing, count
-        if missing or had_missing:
-            for k in range(0 if missing else width):
-                absent[k] = 0.0
-            w_known, size_absent, base, bonus = _leave_out(rules, now, total, absent, unit, known, table)
-            had_missing = missing
-
-        least = rules["min_leaf"]
-        own_branch = missing and rules["missing"] == OWN_BRANCH
-        if rules["quinlan"] and not categorical:
-            least = max(least, min(25.0, 0.1 * (node["size"] - size_absent) / work.by_class.shape[1]) * SLACK)
-        by_ratio = rules["by_ratio"] and not (rules["quinlan"] and not categorical)
-        w_missing = w_node - w_known if missing else 0.0
-        frame = Frame(criterion, by_ratio, width, centre, w_known, w_missing, base - bonus, least, tolerance)
-
-        # Search what is left.
-        kind, position, cuts, gain, w_left, terms = NO_SPLIT, -1, 1, INVALID, 0.0, 0.0
-        below = above = 0.0
-        if (
-            count + own_branch < 2
-            or bar >= perfect
-            or base == INVALID
-            or (own_branch and size_absent < least)
-        ):
-            pass
-        elif categorical and (rules["multiway"] or count == 1):
-            gain, terms, large, smallest = score_multiway(frame, hist, order, count, unit, table)
-            if large + own_branch >= 2 and (rules["quinlan"] or least <= 1 or smallest >= least):
-                kind = MULTIWAY
-                for i in range(count):
-                    side[order[i] - start] = i
-        elif counted and criterion != ABSOLUTE_ERROR:
-            if categorical:
-                gain, w_left = best_subset(
-                    frame, hist, order, count, start, side, scratch.key, scratch.sums, unit, table
-                )
-                kind = SUBSET if gain > INVALID else NO_SPLIT
-            else:
-                position, _, gain, w_left, cuts = scan_bins(
-                    frame, hist, order, count, bar, left, known, unit, table
-                )
-                if position >= 0:
-                    kind, below, above = (
-                        THRESHOLD,
-                        columns.bin_value[order[position]],
-                        columns.bin_value[order[position + 1]],
-                    )
+            count, missing = list_present(codes, column, rows, work.hist, width, scratch.bits, order)
         else:
-            if counted:
-                bins = columns.codes[:, column["code"]]
-                if categorical:
-                    bin_medians(bins, start, members, y, weight, hist, scratch.key)
-                    sort_bins(order, count, scratch.key, start)
-                rows = scratch.spill[: arrange(bins, start, stop, members, order, count, side, scratch.spill)]
-            begin, end = admissible(rows, least, label, weight, unit)
-            tied, weighted = column["tied"], rules["weighted"]
-            if begin >= end:
-                pass
-            elif criterion == ABSOLUTE_ERROR:
-                position, gain, w_left = scan_absolute(
-                    frame,
-                    rows,
-                    begin,
-                    end,
-                    bar,
-                    values,
-                    stride,
-                    members,
-                    y,
-                    weight,
-                    scratch.links,
-                    scratch.costs,
+            count = count_known(rows, values, columns.row_step) if column["missing"] else len(rows)
+            missing = count < len(rows)
+        if now["depth"] == 0:
+            column["missing"], column["n_levels"] = missing, count
+        own_branch = missing and rules["missing"] == OWN_BRANCH
+
+        if count + own_branch >= 2 and bar < perfect:
+            if missing or had_missing:
+                aside = _set_aside(
+                    rules,
+                    now,
+                    work,
+                    scratch.sums,
+                    stop if counted else -1,
+                    rows[len(rows) if counted else count :],
                 )
-            elif criterion == SQUARED_ERROR or (criterion == GINI and width == 2):
-                position, gain, w_left = scan_variance(
-                    frame,
-                    rows,
-                    begin,
-                    end,
-                    bar,
-                    values,
-                    stride,
-                    tied,
-                    y,
-                    label,
-                    weight,
-                    weighted,
-                    known,
-                    bonus,
+                (w_known, size_absent, base, bonus), had_missing = aside, missing
+            least, by_ratio = rules["min_leaf"], rules["by_ratio"]
+            if rules["quinlan"] and not categorical:
+                per_class = 0.1 * (node["size"] - size_absent) / work.by_class.shape[1]
+                least, by_ratio = max(least, min(25.0, per_class) * SLACK), False
+            w_missing = w_node - w_known if missing else 0.0
+            frame = Frame(
+                criterion,
+                width,
+                whole,
+                by_ratio,
+                now["centre"],
+                w_known,
+                w_missing,
+                base - bonus,
+                least,
+                now["tolerance"],
+            )
+
+            if base == INVALID or (own_branch and size_absent < least):
+                gain, terms, cuts = INVALID, 0.0, 0
+            elif counted and criterion != ABSOLUTE_ERROR:
+                gain, terms, cuts = search_bins(
+                    frame, rules, column, work, scratch, columns.bin_value, count, bar, test
                 )
             else:
-                position, gain, w_left = scan_any(
-                    frame,
+                length = line_up(codes, column, work, scratch, members, count) if counted else count
+                rows = (scratch.spill if counted else rows)[:length]
+                begin, end = admissible(rows, least, work.label, work.weight, work.by_class[UNIT])
+                line = Line(
                     rows,
                     begin,
                     end,
-                    bar,
                     values,
-                    stride,
-                    tied,
-                    y,
-                    label,
-                    weight,
-                    weighted,
-                    known,
-                    left,
-                    table,
+                    columns.row_step,
+                    column["tied"],
+                    work.y,
+                    work.label,
+                    work.weight,
+                    rules["weighted"],
                 )
-            if position >= 0:
-                kind, below, above = (
-                    THRESHOLD,
-                    values[rows[position] * stride],
-                    values[rows[position + 1] * stride],
+                gain, terms, cuts = search_line(
+                    frame, rules, line, members, scratch, work.xlogx, bonus, bar, test
                 )
-                cuts = end - begin
-                for i in range(begin, end if rules["quinlan"] and tied else begin):
-                    cuts -= not parts_values(values, stride, rows, i)
-                if categorical:
-                    kind, position = SUBSET, 0
-                    while order[position] - start != below:
-                        position += 1
-                    mark_prefix(order, count, position, side, start)
-        if (
-            kind == NO_SPLIT
-            and own_branch
-            and count
-            and min(size_absent, node["size"] - size_absent) >= least
-        ):
-            kind, gain, terms = KNOWN, bonus, x_log_x(w_known, table)
+                if categorical and gain > INVALID:  # the cut falls after the level of the row at `cuts`
+                    reset(test, j)
+                    test["kind"], passed = SUBSET, 0
+                    for i in range(count):
+                        side[order[i] - start] = passed
+                        passed |= order[i] - start == values[rows[cuts] * columns.row_step]
+            if (
+                gain == INVALID
+                and own_branch
+                and not categorical
+                and min(size_absent, node["size"] - size_absent) >= least
+            ):
+                test["kind"], gain, terms = KNOWN, bonus, x_log_x(frame, w_known, work.xlogx)
 
-        # Write the candidate down.
-        if kind == SUBSET:
-            list_present(
-                columns.codes, column["code"], start, stop, members, hist, width, scratch.bits, order
-            )
-            flip = side[order[0] - start]
-            for i in range(count):
-                side[order[i] - start] ^= flip
-            if column["n_levels"] > rules["many_levels"]:
-                test["penalty"] = node["impurity"] * (count - 1) / max(node["size"] - 1, count - 1)
-        if kind in (SUBSET, MULTIWAY):
-            list_levels(test, work.found_levels, order, count, start, side)
-        if kind == THRESHOLD:
-            set_threshold(test, below, above)
-            if rules["quinlan"] and criterion == ENTROPY:
-                test["penalty"] = math.log2(cuts) / node["size"]
-        if kind != NO_SPLIT:
-            test["kind"], test["gain"] = kind, (gain if gain > tolerance else 0.0) / w_node
-            test["split_info"] = (
-                cut_info(frame, w_left, table) if kind <= SUBSET else split_info(frame, terms, table)
-            )
-            if racing and (test["gain"] > 0 or not column["missing"]):  # see `choose`
-                bar = max(bar, gain - test["penalty"] * w_node)
+            if gain == INVALID:
+                test["kind"] = NO_SPLIT
+            else:
+                if test["kind"] == SUBSET and (count > 2 or criterion == ABSOLUTE_ERROR):  # undo the sorting
+                    list_present(codes, column, members, work.hist, width, scratch.bits, order)
+                if categorical:
+                    list_levels(test, work.found_levels, order, count, start, side, side[order[0] - start])
+                test["gain"] = (gain if gain > now["tolerance"] else 0.0) / w_node
+                test["split_info"] = split_info(frame, terms, work.xlogx)
+                test["penalty"] = _penalty(rules, node, column, test["kind"], count, cuts)
+                if racing and (test["gain"] > 0 or not column["missing"]):  # see `choose`
+                    bar = max(bar, gain - test["penalty"] * w_node)
         if counted:
-            clear(hist, order, count, stop, width)
+            clear(work.hist, order, count, stop, width)

@@ -16,6 +16,7 @@ OWN_BRANCH, FRACTIONAL, SURROGATE = range(3)  # what becomes of missing values
 NEVER, WHERE_MISSING, ALWAYS = range(3)  # where surrogates are sought
 
 NO_SPLIT = -1  # the `kind` of a column's candidate when it has none
+BLOCK = 32  # rows of a sorted list that are ruled out together
 MAX_SURROGATES = 5
 MAX_BRANCHES = 65_000  # a row's branch is kept in 16 bits
 TOLERANCE = 1e-11  # gains closer than this share of the node's scale are ties
@@ -98,6 +99,7 @@ class Work(NamedTuple):
     label: Array  # the same, numbered among the classes in this node
     weight: Array
     branch: Array  # where each row goes; n_branches while undecided
+    right: Array  # the same for a two-way split, one bit a row, which stays in the cache
     by_class: Array  # rows named by the constants below
     xlogx: Array  # k * log2(k) for small whole k
     hist: Array  # `now.width` sums for each bin; all zero between uses
@@ -118,6 +120,7 @@ class Scratch(NamedTuple):
     key: Array  # a number for each bin of a column
     marks: Array  # a whole number for each bin of a column
     bits: Array  # one bit for each bin of a column; all zero between uses
+    blocks: Array  # three numbers for each block of rows
     links: Array  # for absolute error: three rows of positions
     costs: Array  # for absolute error: four rows of numbers
 

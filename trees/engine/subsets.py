@@ -37,13 +37,7 @@ def sort_bins(order: Array, count: int, key: Array, start: int) -> None:
         gap //= 3
 
 
-@inline
-def mark_prefix(order: Array, count: int, position: int, side: Array, start: int) -> None:
-    for i in range(count):
-        side[order[i] - start] = i > position
-
-
-@inline
+@step
 def _every_subset(
     frame: Frame,
     hist: Array,
@@ -85,27 +79,28 @@ def _project(
         key[order[i] - start] = along / (w if frame.criterion <= ENTROPY else hist[at])
 
 
-@step
+@inline
 def best_subset(
     frame: Frame,
     hist: Array,
     order: Array,
     count: int,
     start: int,
+    bar: float,
     side: Array,
     key: Array,
     sums: Array,
     unit: Array,
     table: Array,
 ) -> tuple[float, float]:
-    """Set side[bin - start] to 0 or 1; return the gain (INVALID if none) and the weight of side 0."""
+    """Set side[bin - start] to 0 or 1; return the gain (INVALID if none beats `bar`) and the weight of side 0."""
     width = frame.width
     if width > 2 and count <= MAX_EXACT_LEVELS:
         return _every_subset(frame, hist, order, count, start, side, sums, unit, table)
     left, known, direction, untried = sums[LEFT_SUMS], sums[KNOWN_SUMS], sums[DIRECTION], sums[SPARE]
     for k in range(width):
         untried[k] = known[k]
-    bar, best, best_left = INVALID, INVALID, 0.0
+    best, best_left = INVALID, 0.0
     for _ in range(min(width, STARTS) if width > 2 else 1):
         lead = 1
         for k in range(width):
@@ -115,14 +110,16 @@ def best_subset(
         direction[lead], untried[lead] = 1.0, -1.0
         reached = INVALID
         for _ in range(TURNS):
-            _project(frame, hist, order, count, start, direction, key)
-            sort_bins(order, count, key, start)
+            if count > 2:
+                _project(frame, hist, order, count, start, direction, key)
+                sort_bins(order, count, key, start)
             position, reached, gain, w_left, _cuts = scan_bins(
                 frame, hist, order, count, reached, left, known, unit, table
             )
             if position >= 0 and reached > bar + frame.tolerance:
                 bar, best, best_left = reached, gain, w_left
-                mark_prefix(order, count, position, side, start)
+                for i in range(count):
+                    side[order[i] - start] = i > position
             if position < 0 or width == 2:
                 break
             for k in range(width):

@@ -42,9 +42,7 @@ def mimic(
         left, right = now["left"], now["right"]
         best = max(left, right)
         if counted:
-            count = list_present(
-                columns.codes, column["code"], start, stop, rows, hist, signed(WIDTH), scratch.bits, order
-            )
+            count, _ = list_present(columns.codes, column, rows, hist, signed(WIDTH), scratch.bits, order)
             left, right = left - hist[stop * WIDTH], right - hist[stop * WIDTH + 1]
         else:
             count = count_known(rows, values, stride) if column["missing"] else len(rows)
@@ -63,7 +61,7 @@ def mimic(
                 agreed += max(to_left, to_right)
             if column["n_levels"] <= rules["many_levels"] and agreed > best + tolerance:
                 test["kind"], best = SUBSET, agreed
-                list_levels(test, work.found_levels, order, count, start, side)
+                list_levels(test, work.found_levels, order, count, start, side, signed(0))
         else:
             lead = passed = 0.0  # left less right, and left plus right, at or below the cut
             for i in range(count - 1):

@@ -44,6 +44,7 @@ class Grower:
             label=training.klass,
             weight=weight.copy() if rule["spreading"] else weight,
             branch=training.klass,
+            right=np.empty(len(training.klass) // 64 + 1, np.uint64),
             by_class=by_class,
             xlogx=training.xlogx,
             hist=np.empty((n_bins, max(self.n_classes, 3))).ravel(),
@@ -60,7 +61,7 @@ class Grower:
     def twin(self) -> "Grower":
         """A grower with nothing pending, for another thread to split other nodes of the same lists."""
         other = copy.copy(self)
-        own = ("by_class", "hist", "found", "found_levels", "bounds")
+        own = ("right", "by_class", "hist", "found", "found_levels", "bounds")
         other.work = self.work._replace(**{name: getattr(self.work, name).copy() for name in own})
         other._equip()
         return other
@@ -73,13 +74,17 @@ class Grower:
         self.scratches = [self._scratch()]
         self.state = np.zeros(1, state.NOW)
         self.now = self.state[0]
-        room = min(2 * self.n_rows, 4096) + len(work.bounds)
+        rule = self.rules[0]  # memory that is never written costs nothing, so make room generously
+        room = min(
+            2 * self.n_rows, 2 << min(int(rule["max_depth"]), 20), 2**22 // max(self.n_classes, 4)
+        ) + len(work.bounds)
+        recorded = int(min(room / 2, 2 * rule["size"] / max(rule["record_from"], 1)))
         self.out = Output(
             nodes=np.empty(room, NODE),
             value=np.empty((room, max(self.n_classes, 1))),
             tests=np.empty(room // 2 + 8, TEST),
-            gains=np.empty(min(self.n_rows * self.n_columns // 4, 16384) + self.n_columns, TEST),
-            levels=np.empty(16 * len(work.found_levels), LEVEL),
+            gains=np.empty(min(recorded * self.n_columns, 2**19) + self.n_columns, TEST),
+            levels=np.empty(4 * len(work.found_levels) + (8 * room if len(work.found_levels) else 0), LEVEL),
             pending=np.empty(64 + 2 * len(work.bounds), state.PENDING),
         )
 
@@ -93,6 +98,7 @@ class Grower:
             key=np.empty(self.most_bins),
             marks=np.empty(self.most_bins + 2, np.int64),
             bits=np.zeros(self.most_bins // 64 + 1, np.uint64),
+            blocks=np.empty((self.n_rows // state.BLOCK + 1, 3)),
             links=np.empty((3, size), np.int32) if absolute else _NO_LINKS,
             costs=np.empty((4, size)) if absolute else _NO_COSTS,
         )

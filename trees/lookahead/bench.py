@@ -144,8 +144,9 @@ class Bench:
         grower, now, rules = self.grower, self.now, self.rules
         work, out, weighted = grower.work, grower.out, rules["weighted"]
         tree: Any = out.nodes, out.tests, out.levels, self.verdicts, int(out.nodes[subtree]["first_child"])
-        rows = *grower.columns[:3], work.lists[0, job["lo"] : job["hi"]], work.y, work.klass, work.weight
-        sides = judging.preferences(*tree, *rows, rules["criterion"], self.costs, work.branch, self.regret)
+        rows: Any = *grower.columns[:3], work.lists[0, job["lo"] : job["hi"]], work.y, work.klass, work.weight
+        loss: Any = rules["criterion"], self.costs, work.branch, self.regret
+        sides = judging.preferences(*tree, *rows, *loss)
         if not min(sides):
             return []
         now["left"], now["right"] = sides
