@@ -22,5 +22,5 @@ hydra:
   run:
     dir: outputs/runs/${stamp:}
   sweep:
-    dir: outputs/sweeps/${sweep_name:${name}}
+    dir: outputs/sweeps/${stamp:${name}}
     subdir: ${hydra.job.num}
