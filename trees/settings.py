@@ -82,7 +82,7 @@ def check_settings(algorithm: str, task: str | None, **params: Any) -> Settings:
     limits = {"max_depth": None, "min_samples_leaf": preset.min_samples_leaf}
     if algorithm == "lookahead" and prune == "auto":
         sized = get("max_depth") is not None or get("max_leaf_nodes") is not None
-        prune = None if sized else CostComplexity(rule="1se")
+        prune = None if sized else CostComplexity(rule="min" if regression else "1se")
     if not isinstance(prune, Pruner):
         prune = preset.prune if prune == "auto" else "none" if prune is None else prune
         check_choice("prune", prune, ("auto", "none", "pre", *PRUNERS))

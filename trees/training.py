@@ -114,7 +114,7 @@ class Training:
         loss_changes(tree.parent, prediction, criterion, costs, node, y, self.weight[rows] * share, out)
         return out
 
-    def order(self) -> tuple[Array, int]:
+    def order(self, repeat: int = 0) -> tuple[Array, int]:
         """Deal the rows, or their groups, into a sequence whose even samples are stratified.
 
         Return each row's place in it, and its length. Rows in time order keep that order.
@@ -122,7 +122,9 @@ class Training:
         n_rows = len(self.rows)
         if self.time_ordered:
             return np.arange(n_rows), n_rows
-        random = self.seed if hasattr(self.seed, "permutation") else np.random.default_rng(self.seed)
+        random = self.seed
+        if not hasattr(random, "permutation"):
+            random = np.random.default_rng(None if random is None else [random, repeat])
         if self.groups is not None:
             _, group, sizes = np.unique(self.groups[self.rows], return_inverse=True, return_counts=True)
             dealt = random.permutation(len(sizes))
@@ -131,11 +133,11 @@ class Training:
         place[dealt[self.klass[self.rows[dealt]].argsort(kind="stable")]] = np.arange(n_rows)
         return place, n_rows
 
-    def folds(self, wanted: int) -> list[tuple[Array, Array]]:
+    def folds(self, wanted: int, repeat: int = 0) -> list[tuple[Array, Array]]:
         """Training and test rows for inner cross-validation. In time order, tests follow their training."""
-        place, units = self.order()
+        place, units = self.order(repeat)
         count = min(wanted, units - self.time_ordered)
-        if count < wanted:
+        if count < wanted and not repeat:
             what = "groups" if self.groups is not None and not self.time_ordered else "rows"
             outcome = f"used {count} folds, not {wanted}" if units > 1 else "was not possible"
             self.notes.append(f"With {units} {what}, inner cross-validation {outcome}.")

@@ -64,9 +64,8 @@ def best_score(column, y, w, criterion, multiway, own_branch, least):
     known = column.notna().to_numpy()
     options = partitions(column, multiway)
     if own_branch and 0 < known.sum() < len(known):
-        options = [
-            [*masks, ~known] for masks in options + [[known]] * (column.dtype.kind == "f" or not options)
-        ]
+        options += [[known]] * (column.dtype.kind == "f" or not options)
+        options = [[*masks, ~known] for masks in options]
     scores = []
     for masks in options:
         sizes, covered = [w[mask].sum() for mask in masks], np.any(masks, axis=0)

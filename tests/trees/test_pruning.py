@@ -30,9 +30,7 @@ def descendants(tree, node):
 @pytest.fixture
 def folds_used(monkeypatch):
     used, original = [], Training.folds
-    monkeypatch.setattr(
-        Training, "folds", lambda self, wanted: used.append(original(self, wanted)) or used[-1]
-    )
+    monkeypatch.setattr(Training, "folds", lambda *args: used.append(original(*args)) or used[-1])
     return used
 
 

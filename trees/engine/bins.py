@@ -47,7 +47,7 @@ def _occupied(hist: Array, b: int, width: int) -> bool:
 def list_present(
     codes: Array, column: Record, rows: Array, hist: Array, width: int, bits: Array, order: Array
 ) -> tuple[int, bool]:
-    """Put a column's bins that hold rows into `order`, ascending. Count them, and say if any row is missing."""
+    """List a column's occupied bins in `order`, ascending. Count them, and say if any row is missing."""
     start, stop, count = column["bin_start"], column["bin_stop"] - 1, 0
     if 2 * len(rows) >= stop - start:
         for b in range(start, stop):

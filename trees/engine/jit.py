@@ -44,6 +44,9 @@ class _ForLinking(Compiler):
         return super().compile_extra(function)
 
 
+_helper: Any = partial(_njit, no_cpython_wrapper=True, pipeline_class=_ForLinking)
+
+
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls, cached on disk."""
     compiled = _njit(cache=True)(function)
@@ -55,11 +58,9 @@ def kernel(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """A compiled function that only other compiled functions may call."""
-    return cast(Function, _njit(no_cpython_wrapper=True, pipeline_class=_ForLinking)(function))
+    return cast(Function, _helper()(function))
 
 
 def inline(function: Function) -> Function:
     """A `step` that is copied into its callers, for use inside hot loops."""
-    return cast(
-        Function, _njit(no_cpython_wrapper=True, pipeline_class=_ForLinking, forceinline=True)(function)
-    )
+    return cast(Function, _helper(forceinline=True)(function))

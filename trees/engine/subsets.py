@@ -93,7 +93,7 @@ def best_subset(
     unit: Array,
     table: Array,
 ) -> tuple[float, float]:
-    """Set side[bin - start] to 0 or 1; return the gain (INVALID if none beats `bar`) and the weight of side 0."""
+    """Set side[bin - start] to 0 or 1. Return the gain (INVALID unless above `bar`) and side 0's weight."""
     width = frame.width
     if width > 2 and count <= MAX_EXACT_LEVELS:
         return _every_subset(frame, hist, order, count, start, side, sums, unit, table)

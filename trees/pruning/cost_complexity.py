@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from trees.tree import Tree
 
 TIE = 1e-9  # alphas or errors this close, relatively, are equal
+REPEATED_ROWS = 5000  # lookahead repeats the folds of a small table until about this many rows are tested
 LEAST_LOOKAHEAD_PRICE = 1.2  # rows: a search can always find a leaf that puts one row right
 
 
@@ -121,6 +122,8 @@ class CostComplexity(Pruner):
         alpha, trials = self.alpha, None
         if alpha is None:
             settings = replace(training.settings, effort=0)
+            repeats = 1 if training.time_ordered else min(5, REPEATED_ROWS // len(training.rows))
+            splits += [fold for repeat in range(1, repeats) for fold in training.folds(self.folds, repeat)]
             greedy = self._fit(replace(training, settings=settings, final=False, single_use=False), splits)
             assert greedy.path is not None
             steps, trials = greedy.path["alpha"], greedy.trials
@@ -145,7 +148,7 @@ class CostComplexity(Pruner):
             mean, square = (
                 sum(fold.losses[:, fold.links.taken(typical)] for fold in folds) / training.weight[held].sum()
             )
-            size = training.part(held).size
+            size = training.part(np.flatnonzero(np.bincount(held))).size
             path["cv_error"], path["cv_se"] = mean, np.sqrt((square - mean**2).clip(0) / size)
             chosen = int(np.flatnonzero(mean <= mean.min() * (1 + TIE))[-1])
             if self.rule == "1se":
