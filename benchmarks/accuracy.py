@@ -77,9 +77,8 @@ def defaults(classes: list[Public], numbers: list[Public], options: argparse.Nam
         for name, one in found.items():
             score = f"mean accuracy {one['score'].mean():.4f}, " if tables is classes else ""
             record = versus(one["score"], found[peer]["score"], tables is classes)
-            print(
-                f"{name}: {score}geometric mean leaves {np.exp(np.log(one['leaves']).mean()):.1f}; against {peer} {record}"
-            )
+            leaves = np.exp(np.log(one["leaves"]).mean())
+            print(f"{name}: {score}geometric mean leaves {leaves:.1f}; against {peer} {record}")
 
 
 def capped(classes: list[Public], numbers: list[Public], options: argparse.Namespace) -> None:
@@ -88,9 +87,8 @@ def capped(classes: list[Public], numbers: list[Public], options: argparse.Names
             ours, greedy = (
                 across(tables, name, max_leaf_nodes=cap, prune=None) for name in ("Lookahead", "CART")
             )
-            print(
-                f"At most {cap} leaves, {measure}: {versus(ours['score'], greedy['score'], tables is classes)}"
-            )
+            record = versus(ours["score"], greedy["score"], tables is classes)
+            print(f"At most {cap} leaves, {measure}: {record}")
 
 
 def shrinkage(classes: list[Public], numbers: list[Public], options: argparse.Namespace) -> None:
@@ -125,9 +123,8 @@ def optimal(classes: list[Public], numbers: list[Public], options: argparse.Name
         else:
             found.append(row)
     _, greedy, seconds, ours, their_seconds, best = np.sum(found, axis=0)
-    print(
-        f"Depth 3: {(ours - greedy) / (best - greedy):.0%} of ConTree's gain, in {seconds:.1f} s against {their_seconds:.0f} s"
-    )
+    share = (ours - greedy) / (best - greedy)
+    print(f"Depth 3: {share:.0%} of ConTree's gain, in {seconds:.1f} s against {their_seconds:.0f} s")
 
 
 STUDIES: dict[str, Callable[[list[Public], list[Public], argparse.Namespace], None]] = {
