@@ -34,13 +34,9 @@ def pair(criterion, seed, prune=None, **limits):
             np.digitize(y, [0.8, 1.4][: 1 + seed % 2]),
         )
     ours = ours(criterion=criterion, prune=prune, min_samples_leaf=25, **limits).fit(X, y, w)
-    return (
-        ours,
-        theirs(criterion=criterion, min_weight_fraction_leaf=25 / w.sum(), **limits).fit(X, y, w),
-        X,
-        y,
-        w,
-    )
+    # Without a least decrease, scikit-learn splits a pure node whose impurity rounds to 4e-16.
+    limits |= {"min_weight_fraction_leaf": 25 / w.sum(), "min_impurity_decrease": 1e-12}
+    return ours, theirs(criterion=criterion, random_state=0, **limits).fit(X, y, w), X, y, w
 
 
 @pytest.mark.parametrize("criterion", CRITERIA)
