@@ -17,6 +17,7 @@ from trees.threads import parallel_map
 LONG = 10_000  # rows from which columns are encoded on several threads
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
 _DATES = {"datetime64", "datetime", "date"}
+_SPANS_OF_TIME = {"timedelta64", "timedelta", "period", "time"}
 
 
 def learn(X: Any, categorical: Iterable[Any] | None, n_jobs: int | None) -> tuple[Schema, Array]:
@@ -31,10 +32,12 @@ def learn(X: Any, categorical: Iterable[Any] | None, n_jobs: int | None) -> tupl
     check_limit(n_rows * n_columns, MAX_CELLS, "cells")
     labels = X.columns.tolist() if isinstance(X, pd.DataFrame) else []
     named = any(isinstance(label, str) for label in labels)
-    names = [str(label) for label in labels] if named else [f"x{j}" for j in range(n_columns)]
-    if named and len(set(names)) < n_columns:
-        raise InputError(f"Two columns are named {Counter(names).most_common(1)[0][0]!r}. Rename one.")
-    forced = _positions(categorical, names)
+    names = [str(label) if named else f"x{label}" for label in labels]
+    if len(set(names)) < n_columns:
+        if named:
+            raise InputError(f"Two columns are named {Counter(names).most_common(1)[0][0]!r}. Rename one.")
+        names = [f"x{j}" for j in range(n_columns)]
+    forced = column_positions(categorical, names)
     if not forced and _all_numbers(X):
         return Schema(tuple(map(Feature, names)), named), _matrix(X)
     columns, values = [column for _, column in pd.DataFrame(X).items()], np.empty(X.shape, order="F")
@@ -53,7 +56,7 @@ def encode(X: Any, schema: Schema, needed: Iterable[int] | None = None) -> Array
     """
     X = _as_table(X)
     features = schema.features
-    if schema.named and isinstance(X, pd.DataFrame) and X.columns.tolist() != schema.names:
+    if isinstance(X, pd.DataFrame) and X.columns.tolist() != schema.names:
         X = _select(X, schema, range(len(features)) if needed is None else needed)
     if X.shape[1] != len(features):
         raise InputError(
@@ -97,22 +100,29 @@ def _matrix(X: Any) -> Array:
     return values if values.flags.forc and values.flags.aligned else values.copy(order="K")
 
 
-def _positions(categorical: Iterable[Any] | None, names: list[str]) -> set[int]:
+def column_positions(categorical: Any, names: list[str]) -> set[int]:
     """Resolve names, positions or a mask."""
-    wanted = (
-        [] if categorical is None else [categorical] if isinstance(categorical, str) else list(categorical)
+    wanted: list[Any] = (
+        [] if categorical is None else [categorical] if np.isscalar(categorical) else list(categorical)
     )
-    if len(wanted) == len(names) and all(isinstance(item, bool | np.bool_) for item in wanted):
+    if wanted and all(isinstance(item, bool | np.bool_) for item in wanted):
+        if len(wanted) != len(names):
+            raise InputError(f"categorical_features is a mask of {len(wanted)} for {len(names)} columns.")
         return set(np.flatnonzero(wanted).tolist())
     where: dict[Any, int] = {key: j for j, name in enumerate(names if wanted else ()) for key in (name, j)}
     for item in wanted:
         if item not in where:
-            raise InputError(f"categorical_features names {item!r}, which is not a column.")
+            raise InputError(f"categorical_features names {item!r}, which is not a column or a position.")
     return {where[item] for item in wanted}
 
 
 def _select(X: pd.DataFrame, schema: Schema, needed: Iterable[int]) -> pd.DataFrame:
-    if not any(isinstance(label, str) for label in X.columns):
+    if not any(isinstance(label, str) for label in X.columns):  # numbered columns, perhaps reordered
+        place = {f"x{label}": j for j, label in enumerate(X.columns)}
+        if X.columns.has_duplicates or list(place) == schema.names or not place.keys() >= set(schema.names):
+            return X
+        return X.iloc[:, [place[name] for name in schema.names]]
+    if not schema.named:
         return X
     X = X.set_axis([str(label) for label in X.columns], axis=1)
     X = X.loc[:, X.columns.isin(schema.names)]
@@ -128,6 +138,11 @@ def _learn_column(name: str, column: pd.Series, categorical: bool) -> tuple[Feat
     held = infer_dtype(column, skipna=True)
     if held == "complex":
         raise InputError(f"Complex data not supported, in column {name!r}.")
+    if not categorical and held in _SPANS_OF_TIME:
+        raise InputError(
+            f"Column {name!r} holds {column.dtype if column.dtype != object else held}. Turn it into "
+            "numbers or dates, such as with .dt.total_seconds(), or list it in categorical_features."
+        )
     if not categorical and held in _NUMBERS | _DATES:
         feature = Feature(name, "number" if held in _NUMBERS else "date")
         return feature, _encode_column(feature, column)
@@ -151,7 +166,8 @@ def _encode_column(feature: Feature, column: pd.Series) -> Array:
     is_number = column.dtype.kind in "fiub"
     try:
         if feature.kind == "number" and column.dtype.kind not in "mM":
-            return (column if is_number else pd.to_numeric(column)).to_numpy(np.float64, na_value=np.nan)
+            numbers = column if is_number else pd.to_numeric(column.astype(object))
+            return numbers.to_numpy(np.float64, na_value=np.nan)
         if feature.kind == "date" and (not is_number or column.isna().all()):
             moments = (
                 pd.to_datetime(column, utc=True, format="ISO8601").dt.tz_localize(None).to_numpy("M8[us]")

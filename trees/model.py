@@ -11,6 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from trees import routing, targets
+from trees.encoding import column_positions
 from trees.errors import InputError
 from trees.pruning import Pruner
 from trees.pruning.cost_complexity import node_risk, unscored_path, weakest_links
@@ -34,6 +35,19 @@ class TreeModel(BaseEstimator):
         """Refuse a bad parameter or combination, without data."""
         return check_settings(self.algorithm, self.task, **vars(self))
 
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. `prune__alpha` and the like replace the pruner with a changed copy."""
+        own = {key: params.pop(key) for key in list(params) if key.startswith("prune__")}
+        super().set_params(**params)
+        if own:
+            pruner: Any = self.pruner()
+            changes = {key.removeprefix("prune__"): value for key, value in own.items()}
+            for key in changes:
+                if pruner is None or key not in vars(pruner):
+                    raise InputError(f"prune__{key} is no parameter of the pruner, which is {pruner}.")
+            super().set_params(prune=replace(pruner, **changes))
+        return self
+
     def pruner(self) -> Pruner | None:
         """The pruner in effect."""
         return self.check_params().pruner
@@ -55,9 +69,17 @@ class TreeModel(BaseEstimator):
         self.notes_: list[str] = training.notes
         return self
 
+    def _table(self, X: Any) -> Table:
+        if not isinstance(X, Table):
+            return Table(X, self.categorical_features, self.n_jobs)
+        for j in column_positions(self.categorical_features, X.schema.names):
+            if X.schema.features[j].kind != "category":
+                raise InputError("This Table is already encoded. Give categorical_features to Table(...).")
+        return X
+
     def _prepare(self, X: Any, y: Any, sample_weight: Any, groups: Any, time_ordered: bool) -> Training:
         settings = self.check_params()
-        table = X if isinstance(X, Table) else Table(X, self.categorical_features, self.n_jobs)
+        table = self._table(X)
         rows, n_all = table.positions(), len(table.values)
         if table.rows is not None and (not len(rows) or np.bincount(rows).max() > 1):
             raise InputError(
@@ -77,6 +99,9 @@ class TreeModel(BaseEstimator):
                 by_class[by_class == 0] = 1.0
         if kept is not None and not kept.any():
             raise InputError("Every row has zero weight, so there is nothing to learn from.")
+        if settings.pruner and settings.pruner.counts_errors and (by_class != 1).any():
+            by_class /= by_class.max()  # only the ratios may matter, so keep the total count of rows
+            by_class /= np.average(by_class[klass], weights=weight)
         if groups is not None:
             groups = pd.factorize(targets.one_column(groups, "groups", len(rows)))[0]
 
@@ -137,6 +162,11 @@ class TreeModel(BaseEstimator):
 
     def get_depth(self) -> int:
         return len(self._tree.generations) - 1
+
+    @property
+    def shrinkage_(self) -> float:
+        """The strength of shrinkage in effect; 0 for none."""
+        return self._tree.shrinkage
 
     @property
     def feature_importances_(self) -> Array:

@@ -18,7 +18,7 @@ SMALL = 100_000  # cells that are not worth a second thread
 
 
 class Table:
-    """Training data prepared for growing. Estimators accept one wherever they accept X.
+    """Training data prepared for growing. An estimator's own methods accept one as X.
 
     Only the order of each column's values is shared between the views that `take` gives, so a fit
     on one view learns nothing from the other rows. A float64 X is not copied: leave it unchanged.

@@ -19,7 +19,9 @@ def one_column(values: Any, name: str, n_rows: int) -> Any:
     if values is None:
         raise InputError(f"fit requires {name} to be passed, but the target {name} is None.")
     if not isinstance(values, pd.Series):
-        values = np.asarray(values)
+        given, values = values, np.asarray(values)
+        if isinstance(given, list) and values.dtype.kind == "U" and pd.isna(given).any():
+            values = np.array(given, object)  # NumPy has spelt the NaN out as a word
         if name == "y" and values.shape[1:] == (1,):
             warnings.warn(
                 "A column-vector y was passed when a 1d array was expected.", DataConversionWarning, 2
@@ -67,6 +69,8 @@ def encode_classes(y: Any) -> tuple[Array, Array]:
 
 
 def encode_numbers(y: Any, criterion: str) -> Array:
+    if y.dtype.kind in "mM":
+        raise InputError(f"y must be numeric, not {y.dtype}. Turn it into a number of days or seconds.")
     numbers = _floats(y, "y")
     if not np.abs(numbers).max() <= LARGEST:
         raise InputError(
@@ -105,7 +109,8 @@ def class_weights(class_weight: Any, classes: Array, klass: Array, weight: Array
     result = [class_weight.get(label, given.get(str(label))) for label in classes.tolist()]
     if unknown and None in result:
         raise InputError(
-            f"class_weight names {unknown[0]!r}, which is not a class. The classes are: {', '.join(names)}."
+            f"class_weight names {unknown[0]!r}, which is not a class. The classes are: {', '.join(names)}. "
+            "If it is only absent from these rows, give a weight for every class."
         )
     weights = _floats([1.0 if value is None else value for value in result], "class_weight")
     if not (weights.min() >= 0 and 0 < weights.max() <= LARGEST):
@@ -116,6 +121,11 @@ def class_weights(class_weight: Any, classes: Array, klass: Array, weight: Array
 def encode_costs(cost_matrix: Any, classes: Array) -> Array | None:
     if cost_matrix is None:
         return None
+    if isinstance(cost_matrix, pd.DataFrame):
+        for label in classes.tolist():
+            if label not in cost_matrix.index or label not in cost_matrix.columns:
+                raise InputError(f"cost_matrix needs a row and a column labelled {label!r}.")
+        cost_matrix = cost_matrix.reindex(index=classes, columns=classes)
     costs, k = _floats(cost_matrix, "cost_matrix"), len(classes)
     if costs.shape != (k, k):
         raise InputError(

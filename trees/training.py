@@ -141,6 +141,11 @@ class Training:
             what = "groups" if self.groups is not None and not self.time_ordered else "rows"
             outcome = f"used {count} folds, not {wanted}" if units > 1 else "was not possible"
             self.notes.append(f"With {units} {what}, inner cross-validation {outcome}.")
+        if self.classes is not None and not repeat:
+            lone = self.classes[np.bincount(self.klass[self.rows], minlength=self.n_classes) == 1].tolist()
+            if lone:
+                which = f"Class {lone[0]!r} has" if len(lone) == 1 else f"{len(lone):,} classes have"
+                self.notes.append(f"{which} only one row, so an inner fold cannot both learn and test it.")
         if units < 2:
             if len(self.rows) > 1:
                 raise InputError(

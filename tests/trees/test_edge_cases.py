@@ -1,11 +1,14 @@
 """Inputs that have broken other tree tools, for every algorithm."""
 
+from decimal import Decimal
 from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from sklearn.datasets import load_breast_cancer
 
 import trees
 from tests.trees import naive
@@ -167,9 +170,11 @@ def test_tiny_tables_and_lone_classes(make, prune):
     for y in ([0], [0, 1], [0, 0, 1, 1, 2]):
         model = make(prune=prune).fit(column(range(len(y))), y)
         np.testing.assert_allclose(model.predict_proba(column([0, 9])).sum(axis=1), 1)
-    assert model.notes_ == (
-        ["With 5 rows, inner cross-validation used 5 folds, not 10."] if prune == "ccp" else []
-    )
+    notes = [
+        "With 5 rows, inner cross-validation used 5 folds, not 10.",
+        "Class 2 has only one row, so an inner fold cannot both learn and test it.",
+    ]
+    assert model.notes_ == (notes if prune == "ccp" else [])
 
 
 @everything
@@ -231,6 +236,12 @@ def test_dates_booleans_and_nullable_columns():
             None,
             "'maybe', which is not a class",
         ),
+        ({}, column([1, 2]), ["a", np.nan], None, "missing"),
+        ({}, column(pd.to_timedelta([1, 2], "h")), [0, 1], None, "'x' holds timedelta.*total_seconds"),
+        ({}, column(pd.period_range("2024-01", periods=2, freq="M")), [0, 1], None, "'x' holds period"),
+        ({"categorical_features": [True, False]}, np.eye(3), [0, 1, 1], None, "mask of 2 for 3 columns"),
+        ({"categorical_features": 0}, trees.Table(np.eye(2)), [0, 1], None, "already encoded"),
+        ({"cost_matrix": pd.DataFrame(1 - np.eye(2))}, column([1, 2]), ["a", "b"], None, "labelled 'a'"),
         ({"cost_matrix": [[0, 1]]}, column([1, 2]), [0, 1], None, "2 by 2"),
         ({"max_depth": -1}, column([1]), [0], None, "max_depth must be a whole number of at least 0"),
         ({"prune": "hard"}, column([1]), [0], None, "Choose from: auto, none, pre, ccp"),
@@ -246,3 +257,41 @@ def test_levels_read_with_another_type_are_refused_not_ignored():
     model = trees.CARTClassifier(prune=None).fit(column(["1", "2"]), [0, 1])
     with pytest.raises(trees.InputError, match="same type"):
         model.predict(column([1, 2]))
+
+
+def test_dates_are_no_regression_target():
+    with pytest.raises(trees.InputError, match="y must be numeric"):
+        trees.CARTRegressor().fit(column([1, 2]), pd.Series(pd.to_datetime(["2020-01-01", None])))
+
+
+def test_arrow_decimals_with_a_null():
+    X = column(pd.array([Decimal("1.5"), None, Decimal("2.5")], pd.ArrowDtype(pa.decimal128(5, 2))))
+    assert trees.CARTClassifier(prune=None).fit(X, [0, 0, 1]).tree_.split(0).test.threshold == 2
+
+
+@pytest.mark.parametrize("labels", [[0, 1], [5, 0]])
+def test_numbered_columns_are_matched_by_number(labels):
+    X = pd.DataFrame(np.arange(40)[:, None] % [4, 3], columns=labels)
+    y = X[labels[0]] % 2
+    model = trees.CARTClassifier().fit(X, y)
+    assert [model.score(rows, y) for rows in (X, X[labels[::-1]], X.to_numpy())] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("prune", ["ccp", "ebp", "pep", "mep", "rep"])
+def test_only_the_ratios_of_class_weights_matter(prune):
+    X, y = load_breast_cancer(return_X_y=True)
+    small, large = (
+        trees.C45Classifier(prune=prune, class_weight={0: scale, 1: 2 * scale}).fit(X, y)
+        for scale in (0.01, 50)
+    )
+    assert small.get_n_leaves() > 1
+    assert small.apply(X).tolist() == large.apply(X).tolist()
+
+
+def test_a_labelled_cost_matrix_is_read_by_label_and_may_hold_absent_classes(tmp_path):
+    labels = ["yes", "rare", "no"]
+    costs = pd.DataFrame([[0, 1, 1], [1, 0, 1], [9, 1, 0]], labels, labels)
+    X, y = column([0] * 20), ["yes", "no"] * 10
+    trees.CARTClassifier(cost_matrix=costs).fit(X, y).save(tmp_path / "model.json")
+    loaded = trees.load(tmp_path / "model.json")
+    assert loaded.predict(X)[0] == loaded.fit(X, y).predict(X)[0] == "no"

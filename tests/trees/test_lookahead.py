@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 from pytest import approx
+from sklearn.datasets import load_breast_cancer
 
 import trees
 from tests.trees import naive
@@ -107,3 +108,23 @@ def test_best_pruning_tries_every_subtree():
             approx(least(0, cap)),
             cap,
         )
+
+
+@pytest.mark.parametrize("limit", [{"max_depth": 2}, {"max_leaf_nodes": 3}], ids=str)
+def test_an_outlier_does_not_hide_the_rest(limit):
+    x, y = np.arange(101.0)[:, None], [0] * 50 + [1] * 50 + [999_999]
+    assert trees.LookaheadRegressor(**limit).fit(x, y).predict(x).tolist() == y
+
+
+@pytest.mark.parametrize("least", [0.02, 0.05, 0.1])
+def test_every_split_reaches_min_gain(least):
+    model = trees.LookaheadClassifier(max_depth=3, min_gain=least).fit(*load_breast_cancer(return_X_y=True))
+    assert model.gain_table().query("chosen")["gain"].min() >= least
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_poisson_never_predicts_zero(seed):
+    random = np.random.default_rng(seed)
+    X = random.random((300, 4))
+    model = trees.LookaheadRegressor(criterion="poisson", prune=None).fit(X, random.poisson(2 * X[:, 0] ** 2))
+    assert model.predict(X).min() > 0

@@ -108,3 +108,11 @@ def test_across_processes():
     X, y, _ = naive.random_table(1, 300)
     here, there = (cross_val_score(trees.CARTClassifier(), X, y, cv=2, n_jobs=n) for n in (1, 2))
     assert here.tolist() == there.tolist()
+
+
+def test_a_search_reaches_the_pruners_fields():
+    X, y = load_wine(return_X_y=True)
+    search = GridSearchCV(trees.CARTClassifier(), {"prune__alpha": [1.0, 0.01]}, cv=3).fit(X, y)
+    assert search.best_estimator_.prune == trees.CostComplexity(alpha=0.01)
+    with pytest.raises(trees.InputError, match="prune__alpha is no parameter"):
+        trees.C45Classifier().set_params(prune__alpha=0.1)

@@ -5,11 +5,13 @@ import numpy as np
 from trees.engine.asking import UNDECIDED, answer, set_threshold, store
 from trees.engine.criteria import INVALID, gain_ratio
 from trees.engine.jit import inline, signed, step
+from trees.engine.nodes import score_copy
 from trees.engine.search import count_known
 from trees.engine.state import (
     ALWAYS,
     NO_SPLIT,
     OWN_BRANCH,
+    POISSON,
     SURROGATE,
     UNIT,
     WHERE_MISSING,
@@ -55,6 +57,8 @@ def choose(info: Array, rules: Record, now: Record, found: Array, found_levels: 
             continue
         if now["recorded"]:
             store(test, found_levels, out.gains, now["n_gains"], out.levels, now)
+            if now["guide"] and out.tests[node["test_start"]]["feature"] == j:  # list the copied test instead
+                out.gains[now["n_gains"]] = out.tests[node["test_start"]]
             now["n_gains"] += 1
         gain = test["gain"] - test["penalty"]
         score = gain_ratio(gain, test["split_info"]) if rules["by_ratio"] else gain
@@ -71,8 +75,8 @@ def choose(info: Array, rules: Record, now: Record, found: Array, found_levels: 
 
 
 @step
-def follow(columns: Columns, rules: Record, now: Record, work: Work, out: Output) -> bool:
-    """Give the node its guide's two-way test, unless that leaves one side too small."""
+def follow(columns: Columns, rules: Record, now: Record, work: Work, spill: Array, out: Output) -> bool:
+    """Give the node its guide's two-way test, unless that breaks a limit on growth."""
     test, rows = out.tests[now["n_tests"]], work.lists[0][now["lo"] : now["hi"]]
     out.tests[now["n_tests"]] = out.tests[out.nodes[now["guide"]]["test_start"]]
     values, unit = columns.cells[test["feature"] * columns.column_step :], work.by_class[UNIT]
@@ -80,9 +84,13 @@ def follow(columns: Columns, rules: Record, now: Record, work: Work, out: Output
     for i in range(len(rows)):
         value, size = values[rows[i] * columns.row_step], work.weight[rows[i]] * unit[work.label[rows[i]]]
         branch = answer(test, out.levels, value)
+        work.branch[rows[i]] = 2 if branch == UNDECIDED else branch
         left, below = left + size * (branch == 0), max(below, value if branch == 0 else -np.inf)
         right, above = right + size * (branch == 1), min(above, value if branch == 1 else np.inf)
     if min(left, right) <= rules["min_leaf"]:
+        return False
+    gain_matters = rules["record_from"] < np.inf or rules["min_gain"] > 0 or rules["criterion"] == POISSON
+    if gain_matters and not score_copy(rules, now, work, spill, out, test):
         return False
     if test["kind"] == THRESHOLD:
         set_threshold(test, below, above)

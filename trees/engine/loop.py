@@ -4,12 +4,10 @@ Python calls `grow` with EVERYTHING to finish subtrees, or with single phases to
 one large node between threads. Each call does bounded work, so Python can add room or be interrupted.
 """
 
-import numpy as np
-
 from trees.engine.choose import assign, choose, follow
 from trees.engine.jit import inline, kernel
 from trees.engine.lists import partition_sorted
-from trees.engine.nodes import add_children, divide, open_node, score_guided
+from trees.engine.nodes import add_children, divide, open_node
 from trees.engine.search import search
 from trees.engine.state import MAX_SURROGATES, SPARE, SURROGATE, Columns, Output, Scratch, Work
 from trees.engine.surrogates import keep_surrogates, mimic
@@ -62,7 +60,8 @@ def grow(
             now["n_pending"] -= 1
             open_node(columns, rules, now, work, job, out.nodes[job["node"]], out.value[job["node"]])
             if job["guide"] and not (
-                out.nodes[job["guide"]]["n_children"] and follow(columns, rules, now, work, out)
+                out.nodes[job["guide"]]["n_children"]
+                and follow(columns, rules, now, work, scratch.spill, out)
             ):
                 now["guide"] = 0
         node, searching = out.nodes[now["node"]], now["recorded"] or not now["guide"]
@@ -73,8 +72,6 @@ def grow(
         splitting = not phases & ROOT and node["test_start"] < node["test_stop"]
         if phases & CHOOSE and splitting:
             assign(columns, rules, now, work, scratch.marks, out.tests[node["test_start"]], out.levels)
-            if now["guide"] and rules["record_from"] < np.inf:  # else the tree is only a trial
-                score_guided(rules, now, work, scratch.spill, out)
         if phases & MIMIC and now["mimicking"]:
             mimic(columns, rules, now, work, scratch, first, last)
         if phases & DIVIDE and splitting:

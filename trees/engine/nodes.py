@@ -14,6 +14,7 @@ from trees.engine.state import (
     FRACTIONAL,
     LOCAL,
     OWN_BRANCH,
+    POISSON,
     SQUARED_ERROR,
     SURROGATE,
     TOLERANCE,
@@ -136,11 +137,10 @@ def _add_node(
 
 
 @step
-def score_guided(rules: Record, now: Record, work: Work, spill: Array, out: Output) -> None:
-    """Work out the gain of a copied test, and enter it in the gain table in place of its column's best."""
+def score_copy(rules: Record, now: Record, work: Work, spill: Array, out: Output, test: Record) -> bool:
+    """Work out the gain of a copied test from work.branch, and say if the search would allow it."""
     node, rows = out.nodes[now["node"]], work.lists[0][now["lo"] : now["hi"]]
-    test, spare = out.tests[node["test_start"]], out.nodes[now["n_nodes"]]
-    frame = plain_frame(now["criterion"], now["width"], 0.0)
+    spare, frame = out.nodes[now["n_nodes"]], plain_frame(now["criterion"], now["width"], 0.0)
     gain, terms = 0.0, x_log_x(frame, node["weight"], work.xlogx)
     for left_out in range(3):  # keep the right branch, then the left, then both
         count = 0
@@ -149,14 +149,14 @@ def score_guided(rules: Record, now: Record, work: Work, spill: Array, out: Outp
             count += work.branch[rows[i]] != left_out and work.branch[rows[i]] < 2
         _add_node(rules, now, work, out, spill[:count], work.xlogx, 0.0)
         now["n_nodes"] -= 1
+        if rules["criterion"] == POISSON and out.value[now["n_nodes"], 0] <= 0:
+            return False
         gain += spare["impurity"] * spare["weight"] * (1 if left_out == 2 else -1)
         terms -= x_log_x(
             frame, node["weight"] - spare["weight"] if left_out == 2 else spare["weight"], work.xlogx
         )
     test["gain"], test["split_info"] = max(gain, 0.0) / node["weight"], terms / node["weight"]
-    for i in range(node["gain_start"], node["gain_stop"]):
-        if out.gains[i]["feature"] == test["feature"]:
-            out.gains[i] = test
+    return test["gain"] >= rules["min_gain"] - now["tolerance"] / node["weight"]
 
 
 @inline

@@ -56,11 +56,10 @@ def look_ahead(training: "Training") -> Tree:
             too_low, too_high = (alpha, too_high) if leaves > cap else (too_low, alpha)
             guess = alpha * np.clip((leaves / cap) ** 1.5, 0.4, 2.5)
             alpha = np.sqrt(too_low) * np.sqrt(too_high) if too_low and too_high < np.inf else guess
-    pruned = [_pruned(tree, least) for tree in found]
-    costs = np.array(
-        [node_risk(tree, "error")[tree.is_leaf].sum() + least * tree.n_leaves[0] for tree in pruned]
-    )
-    best = int(np.argmax(costs <= costs.min() + least * 1e-3))
+    pruned = [_pruned(tree, training.alpha) for tree in found]
+    leaf_counts = np.array([tree.n_leaves[0] for tree in pruned])
+    costs = training.alpha * leaf_counts + [node_risk(tree, "error")[tree.is_leaf].sum() for tree in pruned]
+    best = int(np.where(costs <= costs.min() * (1 + TINY), leaf_counts, np.inf).argmin())
     return found[best] if training.alpha else pruned[best]
 
 

@@ -22,9 +22,12 @@ ESTIMATORS = (
 def write_estimator(model: Any) -> dict[str, Any]:
     # A user's subclass is saved as the estimator it extends.
     name = next(kind.__name__ for kind in type(model).__mro__ if kind.__name__ in ESTIMATORS)
+    params = {key: getattr(model, key) for key in getattr(trees, name)().get_params()}
+    if model.tree_.costs is not None:  # in the order of the classes, however it was given
+        params["cost_matrix"] = model.tree_.costs
     return {
         "estimator": name,
-        "params": {key: _write_param(getattr(model, key)) for key in getattr(trees, name)().get_params()},
+        "params": {key: _write_param(value) for key, value in params.items()},
         "metadata": model.metadata_,
         "notes": model.notes_,
         "alpha": model.alpha_,
