@@ -29,12 +29,13 @@ def percent(share: float) -> str:
 
 
 class ClassKey:
-    """A colour for each class. With too many, those that the picture predicts most get one."""
+    """A colour for each class. With too many, those that the picture gets right most often."""
 
     def __init__(self, tree: Tree, ends: list[int]) -> None:
         assert tree.classes is not None
         self.tree, self.names = tree, [wording.plain(label) for label in tree.classes]
-        predicted = np.bincount(tree.prediction[ends], tree.nodes["weight"][ends], len(self.names))
+        answers = tree.prediction[ends]
+        predicted = np.bincount(answers, tree.value[ends, answers], len(self.names))
         coloured = np.sort(np.lexsort((-tree.value[0], -predicted))[: len(PALETTE)])
         self.colours = dict(zip(coloured.tolist(), PALETTE, strict=False))
         self.ends = set(ends)

@@ -1,11 +1,12 @@
 """The one place where numbers, tests, branches and rules become words.
 
-Wording is exact unless `short` is set. Then a threshold is rounded, but only so far that it still
-parts the node's training rows alike, and a long list of levels is cut.
+Wording is exact unless `short` is set. Then a long list of levels is cut, and a long threshold is
+rounded down, but only so far that it still parts the node's training rows alike.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from decimal import ROUND_FLOOR, Context
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from trees.tree import Tree
 
 IS_MISSING, IS_KNOWN = "is missing", "is known"
 SHORT_LEVELS = 12  # the most levels that a short list names
+SHORT_DIGITS = 6  # a threshold with no more is never rounded
 _CONTROLS = {code: ascii(chr(code))[1:-1] for code in (*range(32), *range(127, 160), 0x2028, 0x2029)}
 
 
@@ -72,12 +74,14 @@ def threshold(test: Test, short: bool = False) -> str:
     if test.feature.kind == "date":
         units = (86400, 60, 1) if short else ()
         return date(next((value - value % unit for unit in units if value % unit <= test.gap), value))
-    for digits in range(4, 17) if short else ():
-        text = rounded(value, digits)
-        # The margin absorbs the rounding of `gap` itself.
-        if abs(float(text) - value) <= 0.99 * test.gap:
-            return text
-    return number(value)
+    exact = number(value)
+    if short and len(exact.strip("-0.")) > SHORT_DIGITS + 1:
+        for digits in range(4, 17):
+            # Rounded down, it is still right for every value that is written with as few digits.
+            lower = float(Context(max(digits, len(str(int(abs(value))))), ROUND_FLOOR).create_decimal(exact))
+            if value - lower <= 0.99 * test.gap:  # the margin absorbs the rounding of `gap` itself
+                return number(lower)
+    return exact
 
 
 def named_branches(test: Test) -> int:

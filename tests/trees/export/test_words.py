@@ -87,7 +87,8 @@ def test_short_thresholds_still_part_the_rows():
     for low, width in zip(random.normal(size=100) * 1e3, 10.0 ** random.integers(-12, 3, 100), strict=True):
         test = stump([low, low + width]).tree_.split(0).test
         assert low <= float(wording.threshold(test, short=True)) < low + width
-    assert wording.describe(stump([1 / 3, 1]).tree_.split(0).test, short=True) == "<= 0.6667"
+    for values, shown in {(1 / 3, 1): "0.6666", (7000, 7147): "7073.5", (0, 2469135): "1234567"}.items():
+        assert wording.describe(stump(values).tree_.split(0).test, short=True) == f"<= {shown}"
     days = stump(pd.to_datetime(["2024-01-01", "2024-01-02"])).tree_.split(0).test
     assert (wording.describe(days), wording.describe(days, True)) == (
         "<= 2024-01-01 12:00:00",
