@@ -19,10 +19,6 @@ from typing import Any, NoReturn
 from trees import InputError
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C or SIGTERM; the argument is the signal's number."""
-
-
 def say(text: str) -> None:
     """Tell the user something that is not a result."""
     print(text, file=sys.stderr, flush=True)
@@ -79,8 +75,11 @@ def read_options(argv: Sequence[str], usage: str, **defaults: str | None) -> dic
 def run_command(command: Callable[[], int | None]) -> int:
     """Run a command and give its exit status. What the user can mend gets a message, not a traceback."""
 
+    heard: list[int] = []
+
     def interrupt(number: int, frame: FrameType | None) -> None:
-        raise Interrupted(number)
+        heard.append(number)
+        raise KeyboardInterrupt
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -88,13 +87,14 @@ def run_command(command: Callable[[], int | None]) -> int:
     before = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         return command() or 0
-    except Interrupted as stop:
-        say("Interrupted.")
-        return 128 + stop.args[0]
-    except BrokenPipeError:
-        return 1
-    except (InputError, OSError, MemoryError) as error:
-        say(f"Error: {reason(error)}")
+    except BaseException as error:
+        if heard:  # whatever a library has turned the interrupt into
+            say("Interrupted.")
+            return 128 + heard[0]
+        if not isinstance(error, InputError | OSError | MemoryError):
+            raise
+        if not isinstance(error, BrokenPipeError):
+            say(f"Error: {reason(error)}")
         return 2 if isinstance(error, InputError) else 1
     finally:
         for number, handler in before.items():

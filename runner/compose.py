@@ -48,10 +48,17 @@ def explained() -> Iterator[None]:
     except OverrideParseException as error:
         raise InputError(f"Cannot read '{error.override}'. Try key=\"'value'\".") from error
     except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        _check_extra(getattr(error, "missing_cfg_file", None) or "")
         cause = error.__cause__ or error
         key = getattr(cause, "full_key", None)
         text = re.split(r"\n\s+(?:full_key|Config search path)", str(cause))[0].strip()
         raise InputError(f"{key}: {text}" if key else text) from error
+
+
+def _check_extra(option: str) -> None:
+    for plugin, extra in EXTRAS.items():
+        if option.startswith("hydra/") and plugin in option and not find_spec(plugin):
+            raise InputError(f"{option} needs the '{extra}' extra: pip install \".[{extra}]\"")
 
 
 def verbatim(overrides: Any) -> list[str]:
@@ -152,11 +159,9 @@ class Loader(ConfigLoaderImpl):
         if not self.repository.group_exists(group) or (option is None and group == "experiment"):
             return
         if str(option) not in self.options(group):
-            for plugin, extra in EXTRAS.items():
-                if group.startswith("hydra/") and plugin in str(option) and not find_spec(plugin):
-                    raise InputError(
-                        f"{group}={option} needs the '{extra}' extra: pip install \".[{extra}]\""
-                    )
+            _check_extra(f"{group}={option}")
+            if group == "dataset" and Path(str(option)).suffix:
+                raise InputError(f"dataset takes an option's name. For a file, write dataset.path={option}")
             raise unknown(group, "null" if option is None else str(option), self.options(group))
 
     def check_grid(self) -> None:

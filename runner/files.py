@@ -10,12 +10,16 @@ import yaml
 
 from runner.evaluation import Answers, Evaluation
 from runner.jobs import CONFIGS, Job, write_json
-from runner.problem import Problem
+from runner.problem import Data, Problem
 from runner.report import write_report
 from runner.settings import Settings
 from runner.spreadsheet import write_csv
 
 EXPORTS = {"tree.txt": "text", "tree.dot": "dot", "tree.svg": "svg", "tree.png": "png", "rules.txt": "rules"}
+WORKED_CELLS, WORKED_SPLITS = 20_000, 15  # nobody checks more by hand
+UNWORKED = (
+    f"The table has over {WORKED_CELLS:,} cells. For a node's working, use model.working(X, y, node).\n"
+)
 
 
 def write_configs(folder: Path, settings: Settings) -> None:
@@ -34,6 +38,9 @@ def write_results(job: Job, problem: Problem, result: Evaluation) -> None:
     for name, fmt in EXPORTS.items():
         content = model.export(fmt)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    working = _working(model, data)
+    (folder / "working.txt").write_bytes((working or UNWORKED).encode())
 
     nothing = Answers(np.empty(0, int), np.empty(0, int), None)
     answers = Answers.joined([trial.answers for trial in result.trials] or [nothing])
@@ -55,10 +62,21 @@ def write_results(job: Job, problem: Problem, result: Evaluation) -> None:
         reading=data.dataset.reading.lines(),
         settings=job.params,
         notes=result.notes,
+        working=working,
     )
     model.metadata_["reading"] = data.dataset.reading.to_json()
     model.save(folder / "model.json")
     write_json(folder / "metrics.json", result.metrics)
+
+
+def _working(model: Any, data: Data) -> str:
+    if data.table.values.size > WORKED_CELLS:
+        return ""
+    nodes = np.flatnonzero(~model.tree_.is_leaf)[:WORKED_SPLITS].tolist() or [0]
+    parts = [model.working(data.table, data.dataset.y, node, data.dataset.weight) for node in nodes]
+    if model.path_ is not None:
+        parts.append("Cost-complexity pruning\n" + model.pruning_working())
+    return f"\n{'-' * 80}\n\n".join(parts)
 
 
 def _labels(problem: Problem, values: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ RESULTS = (
     "tree.svg",
     "tree.png",
     "rules.txt",
+    "working.txt",
     "report.html",
     "model.json",
     "metrics.json",
@@ -43,7 +44,7 @@ class Job:
     digest: str = ""
     task: str = ""
     cv: str = ""
-    folds_digest: str = ""  # equal for the same data and folds
+    folds_digest: str = ""  # equal for the same rows, target and folds, whatever the columns
     fingerprint: str = ""  # equal for the same data, folds, settings and version
     notes: list[str] = field(default_factory=list)  # how the table was read and divided
     sweep: str | None = None

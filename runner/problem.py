@@ -47,8 +47,11 @@ class Problem:
 
     @cached_property
     def digest(self) -> str:
-        """Equal for the same data and folds."""
-        digest = hashlib.sha256(self.data.dataset.digest.encode())
+        """Equal for the same rows, target and folds, so that trees on different columns can be compared."""
+        data = self.data
+        digest = hashlib.sha256(repr((data.dataset.source, data.dataset.y.name, data.dataset.task)).encode())
+        for values in (data.dataset.source_rows, data.y, data.weight):
+            digest.update(np.asarray(values).tobytes())
         for fold in self.plan.folds:
             digest.update(f"{fold.repeat} {fold.number} {len(fold.test)}".encode() + fold.test.tobytes())
         for rows in (self.plan.groups, self.plan.order):

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from runner.evaluation import Evaluation
 
 SHOWN_COLUMNS = 8
+OUTRANKED = {  # why the chosen split need not top the table
+    "lookahead": "Lookahead chose * for the subtree that it leads to, not for its own gain.",
+    "c45": "C4.5 chose * because only columns with at least the average gain may compete.",
+}
 
 
 def print_summary(job: Job, result: "Evaluation") -> None:
@@ -40,7 +44,10 @@ def print_summary(job: Job, result: "Evaluation") -> None:
         more = f", best {SHOWN_COLUMNS} of {len(gains):,} columns" if len(gains) > SHOWN_COLUMNS else ""
         impurity = f"{criterion.replace('gain_ratio', 'entropy')} {_number(gains.impurity.iloc[0])}"
         heading(f"Splits compared at the root ({impurity}{more})")
-        console.print(_gains(gains, "gain_ratio" if criterion == "gain_ratio" else "gain"))
+        by = "gain_ratio" if criterion == "gain_ratio" else "gain"
+        console.print(_gains(gains, by))
+        if (gains[by][gains.chosen] < gains[by].max() - 1e-9).any():
+            console.print(OUTRANKED.get(result.model.algorithm, ""), soft_wrap=True)
 
     train = next(name for name in metrics if name.startswith("train_"))
     facts = [

@@ -42,7 +42,7 @@ class Work:
         self.problem = load_problem(settings.config, command, self.threads)
         self.learner = Learner(settings, self.problem)
         dataset = self.problem.data.dataset
-        everything = f"{VERSION} {self.problem.digest} {settings.identity()}"
+        everything = f"{VERSION} {dataset.digest} {self.problem.digest} {settings.identity()}"
         limits = {key: value for key, value in self.learner.limits.items() if key not in job.swept}
         self.job = replace(
             job,

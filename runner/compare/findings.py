@@ -58,7 +58,7 @@ def describe_board(board: Board) -> Section:
         )
 
     def entry(row: pd.Series) -> str:
-        return _entry(row, f"{metric.title} {row['score']:{digits}}")
+        return _entry(row, f"job {row['job'].folder.name}, {metric.title} {row['score']:{digits}}")
 
     findings = [f"Best: {entry(best)}.", *_smallest(table, entry)]
     if board.estimate:

@@ -46,6 +46,7 @@ def write_report(
     reading: Sequence[str],
     settings: Mapping[str, Any],
     notes: Sequence[str],
+    working: str = "",
 ) -> None:
     """`y`, `predicted`, `proba` and `weight` are out of fold and aligned; they are empty without folds."""
     tree = model.tree_
@@ -72,6 +73,8 @@ def write_report(
         reading=reading,
         settings=settings,
         notes=notes,
+        working=working,
+        alpha_given=getattr(model.pruner(), "alpha", None) is not None,
     )
     Path(path).write_text(trees.web_page(title, body), encoding="utf-8", errors="replace")
 

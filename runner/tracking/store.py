@@ -21,7 +21,7 @@ from urllib.parse import unquote
 import mlflow.pyfunc
 from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 
 from runner.cli import reason
@@ -32,6 +32,8 @@ from trees import InputError
 
 LOGGED_FOLDS = 200
 COMPARISON = "comparison"
+DESCRIPTION = "mlflow.note.content"
+LINKED = {"Report": "report.html", "Tree": "tree.svg", "Gain table": "gain_table.csv"}  # from the description
 PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": ("0", "2"), "MLFLOW_HTTP_REQUEST_TIMEOUT": ("4", "30")}
 _OURS_TO_SET = [name for name in PATIENCE if name not in os.environ]
 
@@ -175,7 +177,7 @@ class Store:
                 for step, fold in enumerate(islice(DictReader(file), LOGGED_FOLDS)):
                     kept = {name: cell for name, cell in fold.items() if name in scores and cell}
                     metrics += [Metric(f"fold/{name}", float(cell), now, step) for name, cell in kept.items()]
-        self.client.log_batch(run_id, metrics)
+        self.client.log_batch(run_id, metrics, tags=[RunTag(DESCRIPTION, _links(self.experiment_id, run_id))])
         for name in (*RESULTS, *CONFIGS, RECORD):
             if (job.folder / name).is_file():
                 self.client.log_artifact(run_id, str(job.folder / name), name.rpartition("/")[0] or None)
@@ -194,9 +196,9 @@ class Store:
         for file in files:
             self.client.log_artifact(runs[0], str(file), COMPARISON)
         experiment_id = self.client.get_run(runs[0]).info.experiment_id
-        page = address.run_link("", experiment_id, runs[0], f"{COMPARISON}/comparison.html").lstrip("/")
+        page = _link("The comparison of this sweep", experiment_id, runs[0], f"{COMPARISON}/comparison.html")
         for run_id in runs:
-            self.client.set_tag(run_id, "mlflow.note.content", f"[The comparison of this sweep]({page})")
+            self.client.set_tag(run_id, DESCRIPTION, f"{page} · {_links(experiment_id, run_id)}")
 
     def download(self, run_id: str, name: str) -> Path:
         scratch = tempfile.mkdtemp()
@@ -217,6 +219,14 @@ class Store:
         """The latest run in any experiment that passes a filter."""
         experiments = [experiment.experiment_id for experiment in self.client.search_experiments()]
         return next(iter(self.client.search_runs(experiments, where, max_results=1)), None)
+
+
+def _link(words: str, experiment_id: str, run_id: str, artifact: str) -> str:
+    return f"[{words}]({address.run_link('', experiment_id, run_id, artifact).lstrip('/')})"
+
+
+def _links(experiment_id: str, run_id: str) -> str:
+    return " · ".join(_link(words, experiment_id, run_id, name) for words, name in LINKED.items())
 
 
 def _milliseconds(seconds: float) -> int:

@@ -138,6 +138,7 @@ def test_help_and_config_errors_load_no_heavy_library(shell, tmp_path, argv):
         ("-m tracking.uri=a.db tracking=none,mlflow", "one value"),
         ("-cd nowhere", "does not exist"),
         ("dataset=file", "dataset.path"),
+        ("dataset=mine.csv", "dataset.path=mine.csv"),
         ("dataset.path=absent.csv", "absent.csv"),
         ("-m algo=id3,cart dataset.path=absent.csv", "absent.csv"),
         ("dataset=iris dataset.target=price", "price"),

@@ -195,3 +195,14 @@ def test_a_folder_that_cannot_be_written_is_named(command, tmp_path, argv):
     assert done.status == 1
     assert done.err.startswith("Error: ")
     assert str(tmp_path / "outputs") in done.err
+
+
+def test_an_interrupt_that_a_library_wraps_is_still_an_interrupt(command):
+    def main(argv):
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt as error:
+            raise RuntimeError("Error calling __set_name__") from error
+
+    done = command(main=main)
+    assert (done.status, done.err) == (130, "Interrupted.\n")

@@ -176,3 +176,21 @@ def test_the_first_run_says_that_it_is_compiling(command, monkeypatch):
     assert "compiling" in command("dataset=fish", "tracking=none").err
     monkeypatch.setattr(trees, "is_compiled", lambda: True)
     assert "compiling" not in command("dataset=fish", "tracking=none").err
+
+
+def test_a_textbook_run_shows_its_working(command):
+    job = command("dataset=accounts", "algo=id3", "cv=none", "tracking=none").job
+    for name in ("working.txt", "report.html"):
+        assert "Gain = 0.881291 - 0.324511 = 0.556780" in (job["folder"] / name).read_text(encoding="utf-8")
+    job = command("dataset=pruning_example", "prune=ccp", "prune.alpha=0.04", "tracking=none").job
+    assert "(25/80 - 6/80) / (5 - 1) = 0.059375" in (job["folder"] / "working.txt").read_text(
+        encoding="utf-8"
+    )
+
+
+def test_lookahead_says_how_it_chose(command):
+    done = command("dataset=wine", "algo=lookahead", "cv=none", "tracking=none")
+    assert "for the subtree that it leads to" in done.out
+    assert "cross-validation of greedy trees" in (done.job["folder"] / "report.html").read_text(
+        encoding="utf-8"
+    )

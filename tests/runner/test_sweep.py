@@ -172,3 +172,9 @@ def test_submitit_logs_to_a_server(shell, tmp_path_factory, mlflow_server, store
     assert f"{mlflow_server}/#/experiments/" in done.out
     assert not [path for path in folder.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()]
     assert scores(command(*sweep, "tracking=none").jobs) == scores(done.jobs)
+
+
+def test_dropping_a_column_is_compared_on_the_same_folds(command):
+    done = command("-m", "dataset=pruning_example", "dataset.drop=a,null", "prune=none", "tracking=none")
+    assert "Best: drop=null (job 1, " in done.out
+    assert "picking the best of these 2" in done.out
