@@ -27,6 +27,7 @@ NOT_A_NUMBER = {
     "—",
     ".",
 }
+FORMULA = r'^="(.*)"$'  # how exports stop a spreadsheet from reformatting a cell
 
 
 @dataclass
@@ -76,6 +77,12 @@ def as_text(column: pa.Array) -> pa.Array:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records, bytes
         return pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
+
+
+def has_non_ascii(text: pa.Array, pattern: str) -> bool:
+    """Whether a regular expression is found in a cell that is not ASCII. Quick where all are."""
+    wide = text.filter(pc.invert(pc.string_is_ascii(text)))
+    return len(wide) > 0 and bool(pc.any(pc.match_substring_regex(wide, pattern)).as_py())
 
 
 def matches(text: pa.Array, pattern: str) -> pa.Array:

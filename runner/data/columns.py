@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runner.data.cells import NOT_A_NUMBER, as_text, is_text, matches
+from runner.data.cells import FORMULA, NOT_A_NUMBER, as_text, is_text, matches
 from runner.data.config import DatasetConfig, listed
 from runner.data.dates import day_is_first, is_date, read_dates, year_last
 from runner.data.numbers import decimal_mark, is_number, read_numbers, unit_of, without_unit
@@ -211,7 +211,7 @@ def check_options(config: DatasetConfig) -> None:
 
 
 def tidy(cells: pa.Array, config: DatasetConfig) -> pa.Array:
-    """The cells without padding, and null where they mean missing."""
+    """The cells without padding or a ="..." around them, and null where they mean missing."""
     given = listed(config.missing)
     sentinels = read_numbers(pa.array(given)) if given else np.empty(0)  # so -999 is also -999.0
     sentinels = sentinels[~np.isnan(sentinels)]
@@ -219,6 +219,8 @@ def tidy(cells: pa.Array, config: DatasetConfig) -> pa.Array:
         cells = as_text(cells)
     if is_text(cells):
         cells = pc.utf8_trim(as_text(cells), PADDING)
+        if pc.any(pc.starts_with(cells, '="')).as_py():
+            cells = pc.utf8_trim(pc.replace_substring_regex(cells, FORMULA, r"\1"), PADDING)
         if len(sentinels):
             distinct = pc.unique(cells)
             given += distinct.filter(np.isin(read_numbers(distinct), sentinels)).to_pylist()

@@ -5,13 +5,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runner.data.cells import matches
+from runner.data.cells import has_non_ascii, matches
 
-TIME = r"(?:(?:T|,? +)\d{1,2}:\d\d.*)?"
+TIME = r"(?:(?:T|,? +| *[上下]午 *)\d{1,2}:\d\d.*)?"
 MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*\.?"
 YEAR_FIRST = r"\d{4}(?:[-/.年]\d\d?[-/.月]\d\d?日?|-\d\d|年\d\d?月)"
 YEAR_LAST = r"(?:\d\d?[-/]\d\d?[-/](?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d)"
 NAMED_MONTH = rf"(?:\d\d?[- ]{MONTH}|{MONTH} \d\d?),?[- ](?:\d\d){{1,2}}"
+HALF_DAYS = {
+    r" *(\d\d?:[\d:]+) *([上下]午)$": r" \2\1",
+    r" *(?:上午 *(00?:)|下午 *((?:1[3-9]|2\d):))": r" \1\2",  # already on the 24-hour clock
+    r" *上午 *(.*)": r" \1 AM",
+    r" *下午 *(.*)": r" \1 PM",
+}
 TO_ISO = {
     r"^(\d\d?[-/.]\d\d?[-/.])([0-6]\d)\b": r"\120\2",
     r"^(\d\d?[-/.]\d\d?[-/.])([7-9]\d)\b": r"\119\2",
@@ -44,7 +50,8 @@ def read_dates(text: pa.Array, day_first: bool | None = None, pattern: str | Non
     distinct = pc.unique(text)
     iso = pc.if_else(is_date(distinct), distinct, None)
     reorder = {r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})": r"\3-\2-\1" if day_first else r"\3-\1-\2"}
-    for old, new in (TO_ISO | reorder).items():
+    half_days = HALF_DAYS if has_non_ascii(iso, "午") else {}
+    for old, new in (half_days | TO_ISO | reorder).items():
         iso = pc.replace_substring_regex(iso, old, new)
     attempts = [(iso, "ISO8601"), (iso, "%Y-%m-%d %I:%M %p"), (iso, "%Y-%m-%d %I:%M:%S %p")]
     attempts.append((pc.if_else(matches(iso, NAMED_MONTH + TIME), iso, None), "mixed"))  # slow, so last

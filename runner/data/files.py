@@ -146,7 +146,7 @@ def _text(source: Source) -> Cells:
 
 
 def _excel(source: Source) -> Cells:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
     try:
         book = CalamineWorkbook.from_filelike(source.seekable())
@@ -155,22 +155,37 @@ def _excel(source: Source) -> Cells:
             if not (wanted.isdecimal() and int(wanted) < len(names)):
                 raise InputError(f"{source.path} has no sheet {wanted!r}. Its sheets: {', '.join(names)}.")
             wanted = names[int(wanted)]
-        sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=False) for name in ([wanted] if wanted else names)
-        ]
+        chosen = [wanted] if wanted else names
+        try:
+            sheets, merges = [book.get_sheet_by_name(name, load_merged_cells=True) for name in chosen], True
+        except MergedCellsNotSupported:  # ODS
+            sheets, merges = [book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen], False
     except CalamineError as error:
-        raise InputError(f"Cannot read {source.path} as a workbook: {error}. Set dataset.format.") from error
+        raise InputError(
+            f"Cannot read {source.path} as a workbook: {error}. If it is text with columns, set "
+            "dataset.format=text; otherwise save it again as .xlsx."
+        ) from error
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     check_size(sheet.height, sheet.width)
     rows = [list(map(_excel_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     while rows and not any(rows[-1]):
         rows.pop()
     layout = find_layout(rows[: SAMPLE_ROWS + (source.config.skip_rows or 0)], source.config, source.known)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        if top >= layout.start:
+            _fill_down(rows[top : bottom + 1], left)
     cells = Cells(layout.names, [from_rows(rows[layout.start :], len(layout.names))], layout.header)
     cells.how = [f"sheet {sheet.name}", *layout.describe()]
     if others := [other.name for other in sheets if other is not sheet and other.height]:
         cells.notes.append(f"Read the largest sheet, not {', '.join(others)} (dataset.sheet).")
     return cells
+
+
+def _fill_down(rows: list[list[str]], column: int) -> None:
+    """Give a merged cell's value to each row that it spans, unless that row holds nothing else."""
+    for row in rows[1:]:
+        if any(row) and column < len(row):
+            row[column] = rows[0][column]
 
 
 def _excel_text(cell: object) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from runner.data.cells import NOT_A_NUMBER
+from runner.data.cells import FORMULA, NOT_A_NUMBER
 from runner.data.config import DatasetConfig
 from runner.data.dates import is_date
 from runner.data.numbers import is_number
@@ -34,7 +34,7 @@ class Layout:
 
 def find_layout(rows: Sequence[Sequence[str]], config: DatasetConfig, known: Collection[str]) -> Layout:
     """`known` holds column names that the caller expects, which mark the header beyond doubt."""
-    grid = Grid([[cell.strip() for cell in row] for row in rows], config, known)
+    grid = Grid([list(map(_content, row)) for row in rows], config, known)
     top = grid.find_top() if config.skip_rows is None else grid.content[0]
     header = grid.heads(top)
     if header is None:
@@ -51,6 +51,11 @@ def find_layout(rows: Sequence[Sequence[str]], config: DatasetConfig, known: Col
     if header and start < len(rows) and re.fullmatch(RULER, "".join(grid.rows[start])):
         start += 1
     return Layout(names + [""] * (grid.width - len(names)), header, top, start)
+
+
+def _content(cell: str) -> str:
+    cell = cell.strip()
+    return re.sub(FORMULA, r"\1", cell).strip() if cell.startswith("=") else cell
 
 
 class Grid:

@@ -1,4 +1,4 @@
-"""Numbers as people write them: decimal commas, grouped thousands, currency signs, per cent, units."""
+"""Numbers as people write them: decimal commas, grouped thousands, currency, per cent, 万 and 亿, units."""
 
 from contextlib import suppress
 
@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from runner.data.cells import matches
+from runner.data.cells import has_non_ascii, matches
 
 
 def _pattern(mark: str, group: str) -> str:
@@ -16,6 +16,11 @@ def _pattern(mark: str, group: str) -> str:
 
 NUMBER = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 BARE = r"[+-]?\d+(?:\.\d*)?(?:[eE][+-]?\d+)?"
+POWERS = {"[万萬][亿億]": 12, "[亿億]": 8, "千[万萬]": 7, "百[万萬]": 6, "[万萬]": 4, "千": 3}
+CHINESE = {
+    r"\s*元(\)?)$": r"\1",
+    **{rf"(\d)\s*{word}(\)?)$": rf"\1e{power}\2" for word, power in POWERS.items()},
+}
 ORNAMENTS = {
     r"\s*[$€£¥]\s*": "",
     "−": "-",
@@ -52,8 +57,9 @@ def decimal_mark(text: pa.Array) -> str | None:
 
 
 def unit_of(text: pa.Array) -> str:
-    """The word that follows the number in most cells, as in 12 kg or 25岁."""
-    units = pc.struct_field(pc.extract_regex(text, r"^[+-]?[\d.,]*\d\s*(?P<unit>[\pL°][^\d]{0,7})$"), 0)
+    """The word that follows the number in most cells, as in 12 kg, 25岁 or 1.2万人."""
+    pattern = r"^[+-]?[\d.,]*\d\s*(?:[百千]?[万萬亿億]+\s*)?(?P<unit>[\pL°][^\d]{0,7})$"
+    units = pc.struct_field(pc.extract_regex(text, pattern), 0)
     counts = pc.value_counts(units.drop_null()).to_pylist()
     return next((entry["values"] for entry in counts if entry["counts"] > 0.8 * len(text)), "")
 
@@ -64,7 +70,8 @@ def without_unit(text: pa.Array, unit: str) -> pa.Array:
 
 def _undecorated(text: pa.Array) -> pa.Array:
     text = pc.utf8_normalize(text, "NFKC")  # full-width digits, no-break spaces
-    for pattern, replacement in ORNAMENTS.items():
+    chinese = CHINESE if has_non_ascii(text, "[元千万萬亿億]") else {}
+    for pattern, replacement in (chinese | ORNAMENTS).items():
         text = pc.replace_substring_regex(text, pattern, replacement)
     return text
 
