@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from runner.data.cells import NOT_A_NUMBER, Cells, as_text, check_size, is_text
 from runner.data.columns import tidy
 from runner.data.config import DatasetConfig
-from runner.data.phrases import count
+from runner.data.phrases import count, some
+from runner.data.summaries import LAST_ROWS, find_summaries
 
 MARKERS = pa.array(NOT_A_NUMBER)
-TOTALS = {"total", "totals", "grand total", "sum", "合计", "总计", "合計", "總計"}
 
 
 def gather(cells: Cells, config: DatasetConfig, spelt: Collection[str]) -> dict[str, pa.ChunkedArray]:
@@ -73,7 +73,7 @@ def _parsed(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
 
 
 def data_rows(columns: dict[str, pa.ChunkedArray], cells: Cells) -> np.ndarray:
-    """A mask that is false for empty rows, repeats of the header, and totals or notes below the table."""
+    """A mask that is false for empty rows, repeats of the header, summary rows and notes below the table."""
     first = next(iter(columns.values()))
     empty, repeated = np.ones(len(first), bool), np.full(len(first), cells.header and len(columns) > 1)
     blank = DatasetConfig(usual_missing=False)
@@ -86,14 +86,23 @@ def data_rows(columns: dict[str, pa.ChunkedArray], cells: Cells) -> np.ndarray:
     if repeated.any():
         cells.notes.append(f"Left out {count(repeated.sum(), 'row')} repeating the header.")
     keep = ~(empty | repeated)
-    for row in np.flatnonzero(keep)[:0:-1][:10]:
-        label, *rest = (column[row].as_py() for column in columns.values())
-        is_total = str(label).strip(":： ").lower() in TOTALS
+    _drop_notes(list(columns.values()), keep, cells)
+    if len(summaries := find_summaries(list(columns.values()), keep)):
+        keep[summaries.index] = False
+        labels = some([repr(label[:40]) for label in summaries.unique()], 4)
+        cells.notes.append(f"Left out {count(len(summaries), 'summary row')}: {labels}.")
+        _drop_notes(list(columns.values()), keep, cells)
+    return keep
+
+
+def _drop_notes(columns: list[pa.ChunkedArray], keep: np.ndarray, cells: Cells) -> None:
+    """Take from `keep` the last rows that fill only their first cell, with a text found nowhere else."""
+    for row in np.flatnonzero(keep)[:0:-1][:LAST_ROWS]:
+        label, *rest = (column[row].as_py() for column in columns)
         is_note = (
             isinstance(label, str) and len(rest) > 1 and all(cell is None or cell != cell for cell in rest)
         )
-        if not (is_total or is_note) or pc.sum(pc.equal(first, label)).as_py() > 1:
+        if not is_note or pc.sum(pc.equal(columns[0], label)).as_py() > 1:
             break
         keep[row] = False
         cells.notes.append(f"Left out a row below the table: {label[:40]!r}.")
-    return keep
