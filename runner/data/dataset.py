@@ -15,7 +15,7 @@ from runner.data.config import DatasetConfig, listed
 from runner.data.gather import data_rows, gather
 from runner.data.phrases import count
 from runner.data.reading import Reading, remarks
-from runner.data.roles import TASKS, find_column, is_identifier, read_target
+from runner.data.roles import TASKS, check_default_target, find_column, is_identifier, read_target
 from runner.data.sources import describe_source, open_source
 from trees import MAX_LEVELS, InputError, check_limit
 
@@ -98,6 +98,8 @@ class Loader:
         if not labelled.any():
             raise InputError(f"The target {column.name} has no values. Name another with dataset.target.")
         self.rows, values = np.flatnonzero(labelled), values[labelled]
+        if self.config.source == "file" and not listed(self.config.target):
+            check_default_target(column.name, values, self.rows, len(labelled))
         self.mask[self.mask] = labelled
         reading.rows, reading.rows_without_target = len(values), len(labelled) - len(values)
         self._accept(column, values)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from runner.data.columns import FEW, Column
-from runner.data.phrases import some, suggestion
+from runner.data.phrases import count, some, suggestion
 from trees import MAX_CLASSES, InputError, check_limit
 
 TASKS = ("classification", "regression")
@@ -49,6 +49,22 @@ def is_identifier(name: str, values: Any, rows: np.ndarray) -> bool:
         return bool((values == values.round()).all()) and len(pd.unique(values)) == len(values)
     start = values[0] - rows[0]
     return (start in (0, 1) or len(values) >= 200) and bool((values - rows == start).all())
+
+
+def check_default_target(name: str, values: Any, rows: np.ndarray, total: int) -> None:
+    """Refuse a last column that nobody would predict. `values` are its filled cells, of `total` rows."""
+    classes = len(values.categories) if isinstance(values, pd.Categorical) else 0
+    if total < 10:
+        return
+    if len(values) < total / 2:
+        problem = f"is filled in only {len(values):,} of {count(total, 'row')}"
+    elif classes == 1:
+        problem = "has only one class"
+    elif (classes or ID_NAME.search(name)) and is_identifier(name, values, rows):
+        problem = "looks like an identifier"
+    else:
+        return
+    raise InputError(f"The last column, {name}, {problem}. Name the column to predict with dataset.target.")
 
 
 def read_target(column: Column, task: str | None, kind: str | None) -> tuple[Any, str]:
