@@ -80,14 +80,16 @@ def _by_chunk(tree: Tree, X: Any, n_jobs: int | None, read: Callable[[_Descent],
             raise InputError(
                 "This Table is encoded differently from the tree's. Pass the DataFrame or array instead."
             )
-        values, rows = X.values, X.positions()
+        values, rows = X.values, X.rows
     else:
-        values = encode(X, tree.schema, tree.used_columns)
-        rows = np.arange(len(values))
-    if len(rows) <= CHUNK:
-        return [read(_Descent(tree, values, rows))]
-    chunks = [rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK)]
-    return parallel_map(lambda chunk: read(_Descent(tree, values, chunk)), chunks, n_jobs)
+        values, rows = encode(X, tree.schema, tree.used_columns), None
+    count = len(values if rows is None else rows)
+
+    def chunk(start: int) -> Any:
+        stop = min(start + CHUNK, count)
+        return read(_Descent(tree, values, np.arange(start, stop) if rows is None else rows[start:stop]))
+
+    return [chunk(0)] if count <= CHUNK else parallel_map(chunk, range(0, count, CHUNK), n_jobs)
 
 
 def _joined(parts: list[Array]) -> Array:

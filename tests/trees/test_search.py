@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 import trees
 from tests.trees import naive
@@ -128,3 +129,16 @@ def test_a_noise_column_with_many_levels_does_not_win_but_a_real_one_does():
         )
 
     assert (root(y), root(y, many_levels=None), root(X["code"].astype(int) % 2)) == ("x", "code", "code")
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("min_gain", [0, 0.02])
+def test_ruling_out_many_levelled_columns_early_changes_nothing(classes, min_gain, monkeypatch):
+    X, y, w = naive.random_table(3, 1500, classes)
+    X["town"] = (X["smooth"].fillna(0) * 20 + np.arange(1500) % 30).round().astype(str)
+    X["noise"] = np.random.default_rng(0).integers(0, 90, 1500).astype(str)
+    model = (trees.CARTClassifier if classes else trees.CARTRegressor)(prune=None, min_gain=min_gain)
+    recorded = clone(model).fit(X, y, w)
+    monkeypatch.setattr("trees.growth.grow.FULLY_RECORDED_CELLS", 1)
+    assert recorded.get_n_leaves() > 1
+    naive.assert_same_tree(model.fit(X, y, w), recorded)

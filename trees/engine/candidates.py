@@ -17,6 +17,7 @@ from trees.engine.state import (
     KNOWN_SUMS,
     LEFT_SUMS,
     OWN_BRANCH,
+    POISSON,
     SQUARED_ERROR,
     UNIT,
     Scratch,
@@ -24,6 +25,8 @@ from trees.engine.state import (
 )
 from trees.engine.subsets import best_subset
 from trees.records import MULTIWAY, SUBSET, THRESHOLD, Array, Record
+
+FEW_LEVELS = 4  # so few are searched as quickly as they are ruled out
 
 
 @inline
@@ -51,6 +54,10 @@ def search_bins(
         set_threshold(test, bin_value[order[position]], bin_value[order[position + 1]])
         return gain, cut_terms(frame, w_left, table), cuts
     if not rules["multiway"]:
+        # No subset gains more than a branch for each level would, and that needs no sorting.
+        bounded = count > FEW_LEVELS and bar > 0 and frame.criterion != POISSON
+        if bounded and score_multiway(frame, hist, order, count, unit, table)[0] <= bar:
+            return INVALID, 0.0, 0
         test["kind"] = SUBSET
         gain, w_left = best_subset(
             frame, hist, order, count, start, bar, side, scratch.key, sums, unit, table

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.engine.asking import route
+from trees.engine.asking import UNDECIDED, answer, route
 from trees.engine.criteria import class_impurity
 from trees.engine.jit import inline, kernel, signed, step
 from trees.records import SPREAD, STOP, Array, Record
@@ -107,11 +107,17 @@ def _distribute(walk: Walk, at: int, height: int, adding: int) -> int:
     for group in range(n_children):
         ends[group] = 0
         weights[group] = walk.nodes[node["first_child"] + group]["weight"] if adding else 0.0
+    test = walk.tests[node["test_start"]]
+    values = walk.cells[test["feature"] * walk.column_step :]
+    for i in range(hi - lo):  # alone in a loop, the waits for memory overlap
+        entries[top + i]["weight"] = values[np.uint64(entries[lo + i]["row"] * walk.row_step)]
     for i in range(lo, hi):
-        cell = entries[i]["row"] * walk.row_step
-        group = route(node, walk.tests, walk.levels, walk.cells, cell, walk.column_step)
+        value = entries[top + i - lo]["weight"]
+        group = answer(test, walk.levels, value)
+        if group == UNDECIDED:
+            cell = entries[i]["row"] * walk.row_step
+            group = route(node, walk.tests, walk.levels, walk.cells, cell, walk.column_step)
         if group == STOP:
-            value = walk.cells[cell + walk.tests[node["test_start"]]["feature"] * walk.column_step]
             level = int(value) if value == value else -1
             group = group_of[level + 1]
             if not n_children <= group < n_groups or level_of[group] != level:

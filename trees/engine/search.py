@@ -6,7 +6,7 @@ from trees.engine.absolute import line_up
 from trees.engine.bins import clear, count_classes, count_targets, list_present
 from trees.engine.candidates import search_bins, search_line
 from trees.engine.criteria import INVALID, Frame, condense, merit, plain_frame, split_info, x_log_x
-from trees.engine.jit import inline
+from trees.engine.jit import inline, signed
 from trees.engine.scan_rows import Line, admissible
 from trees.engine.state import (
     ABSOLUTE_ERROR,
@@ -172,8 +172,11 @@ def search(
             if base == INVALID or (own_branch and size_absent < least):
                 gain, terms, cuts = INVALID, 0.0, 0
             elif counted and criterion != ABSOLUTE_ERROR:
+                handicap = 0.0
+                if categorical and bar >= rules["min_gain"] * w_node:  # the leader is sure to qualify
+                    handicap = _penalty(rules, node, column, signed(SUBSET), count, signed(0)) * w_node
                 gain, terms, cuts = search_bins(
-                    frame, rules, column, work, scratch, columns.bin_value, count, bar, test
+                    frame, rules, column, work, scratch, columns.bin_value, count, bar + handicap, test
                 )
             else:
                 length = line_up(codes, column, work, scratch, members, count) if counted else count

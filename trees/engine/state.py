@@ -116,7 +116,7 @@ class Scratch(NamedTuple):
 
     spill: Array  # a row number for each row
     sums: Array  # rows named by the constants below
-    order: Array  # bins
+    order: Array  # bins, and room to sort them
     key: Array  # a number for each bin of a column
     marks: Array  # a whole number for each bin of a column
     bits: Array  # one bit for each bin of a column; all zero between uses

@@ -6,35 +6,52 @@ levels are ordered along a direction in the space of class shares, starting from
 classes and turning to the difference between the two sides found, as in 2-means.
 """
 
+import numpy as np
+
 from trees.engine.bins import move_bin, scan_bins
 from trees.engine.criteria import INVALID, Frame
-from trees.engine.jit import inline, lowest_bit, step
+from trees.engine.jit import inline, lowest_bit, signed, step
 from trees.engine.state import DIRECTION, ENTROPY, KNOWN_SUMS, LEFT_SUMS, SPARE
 from trees.records import Array
 
 MAX_EXACT_LEVELS = 12
 STARTS = 6
 TURNS = 4
+RUN = 8
+
+
+@inline
+def _before(key: Array, start: int, a: int, b: int) -> bool:
+    first, second = key[np.uint64(a - start)], key[np.uint64(b - start)]
+    return (first < second) | ((first == second) & (a < b))
 
 
 @step
 def sort_bins(order: Array, count: int, key: Array, start: int) -> None:
-    """Shell-sort order[:count] by (key[bin - start], bin)."""
-    gap = 1
-    while 9 * gap < count:
-        gap = 3 * gap + 1
-    while gap:
-        for i in range(gap, count):
-            b, j = order[i], i
-            mine = key[b - start]
-            while j >= gap:
-                other = order[j - gap]
-                if key[other - start] < mine or (key[other - start] == mine and other < b):
-                    break
-                order[j] = other
-                j -= gap
-            order[j] = b
-        gap //= 3
+    """Sort order[:count] by (key[bin - start], bin), using as much of `order` again as room.
+
+    Short runs are sorted by insertion, then merged without a jump to mispredict.
+    """
+    for i in range(count):
+        b, j = order[i], i
+        while j % RUN and _before(key, start, b, order[j - 1]):
+            order[j] = order[j - 1]
+            j -= 1
+        order[j] = b
+    length = RUN
+    while length < count:
+        for low in range(0, count - length, 2 * length):
+            for i in range(length):
+                order[count + i] = order[low + i]
+            left, right, at, end = count, low + length, low, min(low + 2 * length, count)
+            while at < right < end:
+                a, b = order[np.uint64(left)], order[np.uint64(right)]
+                from_right = signed(_before(key, start, b, a))
+                order[np.uint64(at)] = a + (b - a) * from_right
+                left, right, at = left + 1 - from_right, right + from_right, at + 1
+            for i in range(right - at):
+                order[at + i] = order[left + i]
+        length *= 2
 
 
 @step

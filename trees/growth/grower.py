@@ -94,7 +94,7 @@ class Grower:
         return Scratch(
             spill=np.empty(self.n_rows + 1, np.uint32),
             sums=np.empty_like(self.work.by_class),
-            order=np.empty(self.most_bins, np.int64),
+            order=np.empty(2 * self.most_bins, np.int64),
             key=np.empty(self.most_bins),
             marks=np.empty(self.most_bins + 2, np.int64),
             bits=np.zeros(self.most_bins // 64 + 1, np.uint64),
