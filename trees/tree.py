@@ -165,21 +165,21 @@ class Tree:
         nodes["missing"][leaf] = nodes["unseen"][leaf] = STOP
         leaf[0] = False
         nodes["gain_stop"][leaf] = nodes["gain_start"][leaf]
-        tests = _repack(nodes, "test", self.tests)
-        gains = _repack(nodes, "gain", self.gains)
-        levels = _repack(tests, "level", self.levels)
-        levels = concatenate([levels, _repack(gains, "level", self.levels, offset=len(levels))])
+        tests = repack(nodes, "test", self.tests)
+        gains = repack(nodes, "gain", self.gains)
+        levels = repack(tests, "level", self.levels)
+        levels = concatenate([levels, repack(gains, "level", self.levels, offset=len(levels))])
         return replace(self, nodes=nodes, value=value, tests=tests, gains=gains, levels=levels)
 
 
-def in_order(nodes: Array, value: Array) -> tuple[Array, Array]:
-    """The nodes that the root reaches and their values, renumbered breadth-first."""
+def in_order(nodes: Array, *aligned: Array, root: int = 0) -> list[Array]:
+    """The nodes that the root reaches, renumbered breadth-first, and their rows of each other array."""
     ordered, origin = np.empty_like(nodes), np.empty(len(nodes), np.int64)
-    count = breadth_first(nodes, ordered, origin)
-    return ordered[:count], value.take(origin[:count], axis=0)
+    count = breadth_first(nodes, root, ordered, origin)
+    return [ordered[:count], *(array.take(origin[:count], axis=0) for array in aligned)]
 
 
-def _repack(owners: Array, name: str, pool: Array, offset: int = 0) -> Array:
+def repack(owners: Array, name: str, pool: Array, offset: int = 0) -> Array:
     """Keep the part of `pool` that `owners` point at, in their order, and repoint them."""
     start, stop = owners[f"{name}_start"], owners[f"{name}_stop"]
     kept = pool.take(spans(start, stop))

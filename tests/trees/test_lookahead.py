@@ -128,3 +128,13 @@ def test_poisson_never_predicts_zero(seed):
     X = random.random((300, 4))
     model = trees.LookaheadRegressor(criterion="poisson", prune=None).fit(X, random.poisson(2 * X[:, 0] ** 2))
     assert model.predict(X).min() > 0
+
+
+@pytest.mark.parametrize("estimator", [trees.LookaheadClassifier, trees.LookaheadRegressor])
+@pytest.mark.parametrize("limit", [{"prune": trees.CostComplexity(alpha=0.001)}, {"max_depth": 4}], ids=str)
+def test_subtrees_on_other_threads_come_back_the_same(estimator, limit, monkeypatch):
+    monkeypatch.setattr("trees.lookahead.search.WORTH_A_THREAD", 50)
+    X, y, w = naive.random_table(3, 1500, classes=3 * (estimator is trees.LookaheadClassifier))
+    one, many = (estimator(n_jobs=n, **limit).fit(X, y, w) for n in (1, 4))
+    assert one.get_n_leaves() > 4
+    naive.assert_same_tree(many, one)

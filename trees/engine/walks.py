@@ -5,9 +5,9 @@ from trees.records import Array
 
 
 @kernel
-def breadth_first(nodes: Array, ordered: Array, origin: Array) -> int:
+def breadth_first(nodes: Array, root: int, ordered: Array, origin: Array) -> int:
     """Copy the nodes that the root reaches into `ordered`, note where each came from, and count them."""
-    origin[0] = 0
+    origin[0] = root
     done, count = 0, 1
     while done < count:
         node = nodes[origin[done]]

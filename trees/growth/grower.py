@@ -1,6 +1,7 @@
 """One thread's grower: the arrays that the kernels work in, and the calls that fill them."""
 
 import copy
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -165,16 +166,20 @@ class Grower:
         self.now["n_nodes"] += 1
         return number
 
-    def make_room(self) -> None:
-        """Enlarge whatever the next node might overrun."""
-        work, grown = self.work, []
-        margins = [len(work.bounds)] * 2 + [8, self.n_columns, 2 * len(work.found_levels), len(work.bounds)]
+    def reserve(self, margins: Sequence[int]) -> None:
+        """Make room for so many more entries in each output array."""
+        grown = []
         for array, name, margin in zip(self.out, _USED, margins, strict=True):
             used = int(self.now[name])
             grown.append(
                 array if used + margin <= len(array) else enlarged(array, used, 4 * used + 2 * margin)
             )
         self.out = Output(*grown)
+
+    def make_room(self) -> None:
+        """Enlarge whatever the next node might overrun."""
+        work, branches = self.work, len(self.work.bounds)
+        self.reserve([branches, branches, 8, self.n_columns, 2 * len(work.found_levels), branches])
         job = self.out.pending[self.now["n_pending"] - 1]
         if self.now["n_pending"] and job["share"] > 0:
             top = int(job["top"])

@@ -1,6 +1,8 @@
 """Trial subtrees, grown by the ordinary grower on copies of a node's rows."""
 
+import copy
 from functools import cached_property
+from threading import Semaphore
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from trees.engine.state import ERRORS, NO_SPLIT, Output
 from trees.growth.grow import make_rules
 from trees.growth.grower import Grower, enlarged
 from trees.records import REVERSED, THRESHOLD, Array, Record, concatenate
+from trees.tree import in_order, repack
 
 if TYPE_CHECKING:
     from trees.training import Training
@@ -42,6 +45,7 @@ class Bench:
         self.rules, self.now = grower.rules[0], grower.now
         self.rules["record_from"] = np.inf
         self.price = 0.0
+        self.idle_threads = Semaphore(training.threads - 1)
         self.verdicts = np.empty((0, 3))
         self.regret = np.empty(len(training.klass))
         self.costs = np.empty((0, 0))
@@ -51,6 +55,38 @@ class Bench:
     @cached_property
     def root(self) -> Record:
         return self.grower.take_pending()[0]
+
+    def fork(self, job: Record) -> tuple["Bench", Record, int]:
+        """A bench for another thread, with its own copy of a job and of the subtree that guides it."""
+        other, out, job = copy.copy(self), self.grower.out, job.copy()
+        other.grower = grower = self.grower.twin()
+        grower.rules = grower.rules.copy()
+        grower.work = grower.work._replace(lists=grower.work.lists[:, job["lo"] : job["hi"]].copy())
+        other.rules, other.now = grower.rules[0], grower.now
+        other.verdicts, other.regret = np.empty((0, 3)), np.empty_like(self.regret)
+        job["node"] = grower.add_node(out.nodes[job["node"]], out.value[job["node"]])
+        job["lo"], job["hi"] = 0, job["hi"] - job["lo"]
+        job["floor"] = job["top"] = job["hi"]
+        return other, job, other.take(self, int(job["guide"]))
+
+    def take(self, source: "Bench", subtree: int) -> int:
+        """Copy a subtree from another bench."""
+        theirs, (root, n_tests, n_levels) = source.grower.out, map(int, self.mark())
+        nodes, value, verdicts = in_order(theirs.nodes, theirs.value, source.verdicts, root=subtree)
+        nodes["first_child"] += root
+        tests = repack(nodes, "test", theirs.tests, n_tests)
+        levels = repack(tests, "level", theirs.levels, n_levels)
+        self.grower.reserve([len(nodes), len(nodes), len(tests), 0, len(levels), 0])
+        self.verdicts = enlarged(self.verdicts, min(root, len(self.verdicts)), len(self.grower.out.nodes))
+        out, ends = self.grower.out, [root + len(nodes), n_tests + len(tests), n_levels + len(levels)]
+        out.nodes[root : ends[0]], out.value[root : ends[0]], self.verdicts[root : ends[0]] = (
+            nodes,
+            value,
+            verdicts,
+        )
+        out.tests[n_tests : ends[1]], out.levels[n_levels : ends[2]] = tests, levels
+        self.move_to(ends)
+        return root
 
     def set_price(self, price: float) -> None:
         """A node that loses less than a leaf costs is not worth growing."""
@@ -86,18 +122,18 @@ class Bench:
     def mark(self) -> list[int]:
         return [self.now[name] for name in _COUNTS]
 
-    def forget(self, mark: list[int]) -> None:
-        """Drop everything made since `mark`."""
+    def move_to(self, mark: list[int]) -> None:
+        """Set how much is in use. An earlier mark drops everything made since."""
         for name, count in zip(_COUNTS, mark, strict=True):
             self.now[name] = count
 
-    def _start(self, job: Record, guide: int = 0, copy: bool = True) -> int:
+    def _start(self, job: Record, guide: int = 0, copied: bool = True) -> int:
         """Push a new node for the job's rows."""
         grower = self.grower
         number = grower.add_node(grower.out.nodes[job["node"]], grower.out.value[job["node"]])
         grower.push(job)
         pushed = grower.out.pending[0]
-        pushed["node"], pushed["guide"], pushed["share"], pushed["floor"] = number, guide, copy, job["top"]
+        pushed["node"], pushed["guide"], pushed["share"], pushed["floor"] = number, guide, copied, job["top"]
         return number
 
     def complete(self, job: Record, guide: int = 0) -> int:
@@ -127,7 +163,7 @@ class Bench:
 
     def best_of_columns(self, job: Record, count: int, by_errors: bool = False) -> list[Candidate]:
         """The best split of each of the best columns."""
-        self._start(job, copy=False)
+        self._start(job, copied=False)
         self.grower.call(loop.OPEN)
         self.now["recorded"] = True  # so that no column's search is cut short
         if by_errors:
@@ -166,14 +202,14 @@ class Bench:
 
     def guide(self, candidate: Candidate, like: int = 0) -> int:
         """A guide with this split, whose children are leaves or else those of the subtree `like`."""
-        now, (number, at, level) = self.now, map(int, self.mark())
-        self.grower.make_room()
+        number, at, level = map(int, self.mark())
+        self.grower.reserve([3, 3, 1, 0, len(candidate.levels), 0])
         out, flip, stop = (
             self.grower.out,
             int(candidate.test["kind"] == REVERSED),
             level + len(candidate.levels),
         )
-        for side in range(2):  # node 0 is the root as a leaf
+        for side in range(2):  # node 0 is always a leaf
             out.nodes[number + 1 + side] = out.nodes[like and out.nodes[like]["first_child"] + (side ^ flip)]
         out.tests[at], out.levels[level:stop] = candidate
         node, test = out.nodes[number], out.tests[at]
@@ -183,7 +219,7 @@ class Bench:
             stop,
             THRESHOLD if flip else test["kind"],
         )
-        now["n_nodes"], now["n_tests"], now["n_levels"] = number + 3, at + 1, stop
+        self.move_to([number + 3, at + 1, stop])
         return number
 
     def regrow(self, subtree: int) -> Output:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 TINY = 1e-10  # the price of a leaf when only the loss counts, as a share of the root's loss
 SMALL_DEPTH, SMALL_CAP = 5, 32  # trees this small are cheap to try, so they are searched more widely
+LARGE_TABLE = 2_000_000  # cells; past this, twice the candidates double the time and gain next to nothing
 PRICES = 3  # tried in pursuit of a number of leaves
 
 
@@ -27,12 +28,7 @@ def look_ahead(training: "Training") -> Tree:
     greedy, bench, cap = grow(training), Bench(training), settings.max_leaf_nodes
     if len(greedy) == 1:
         return greedy
-    small = (settings.max_depth or np.inf) <= SMALL_DEPTH or (cap or np.inf) <= SMALL_CAP
-    effort = (
-        Effort(8 * settings.effort, 2 * settings.effort)
-        if small
-        else Effort(4 * settings.effort, max(1, settings.effort - 1))
-    )
+    effort = _effort(training)
     least = max(training.alpha, TINY * node_risk(greedy, "error")[0])
     if settings.max_depth and training.classes is not None:
         bench.rules["errors_at"] = settings.max_depth - 1
@@ -61,6 +57,13 @@ def look_ahead(training: "Training") -> Tree:
     costs = training.alpha * leaf_counts + [node_risk(tree, "error")[tree.is_leaf].sum() for tree in pruned]
     best = int(np.where(costs <= costs.min() * (1 + TINY), leaf_counts, np.inf).argmin())
     return found[best] if training.alpha else pruned[best]
+
+
+def _effort(training: "Training") -> Effort:
+    settings, cells = training.settings, len(training.rows) * len(training.table.schema.features)
+    if (settings.max_depth or np.inf) <= SMALL_DEPTH or (settings.max_leaf_nodes or np.inf) <= SMALL_CAP:
+        return Effort(8 * settings.effort, 2 * settings.effort)
+    return Effort((2 if cells > LARGE_TABLE else 4) * settings.effort, max(1, settings.effort - 1))
 
 
 def _first_subtree(bench: Bench) -> int:

@@ -5,16 +5,19 @@ always one of the options, so the cost never rises. The winner's children are th
 """
 
 from collections.abc import Generator, Iterator
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from trees.lookahead.bench import Bench, Candidate
-from trees.records import THRESHOLD, Record
+from trees.records import THRESHOLD, Array, Record
+from trees.threads import parallel_map
 
 DEEPEST = 24  # below this the splits stay greedy, which bounds the cost on very deep trees
 TURNS = 2
 MAX_LONE_LEVELS = 5
+WORTH_A_THREAD = 10_000  # cells
 
 
 class Effort(NamedTuple):
@@ -38,8 +41,8 @@ def improve(bench: Bench, job: Record, subtree: int, effort: Effort) -> int:
 def _visit(
     bench: Bench, job: Record, subtree: int, effort: Effort
 ) -> Generator[tuple[Record, int], int, int]:
-    perfect_stump = bench.cost(subtree) <= 2.001 * bench.price
-    if perfect_stump or job["depth"] >= min(bench.rules["max_depth"] - 1, DEEPEST):
+    only_a_stump_is_cheaper = bench.cost(subtree) <= 3.001 * bench.price  # and greedy growth tried the best
+    if only_a_stump_is_cheaper or job["depth"] >= min(bench.rules["max_depth"] - 1, DEEPEST):
         return subtree
     beam = effort.beam if job["depth"] == 0 else 1
     options, seen = [subtree], {candidate.key for candidate in bench.splits(subtree, 1)}
@@ -52,17 +55,36 @@ def _visit(
             if place < beam:
                 options = [*options[:place], trial, *options[place:]][:beam]
             else:
-                bench.forget(mark)
+                bench.move_to(mark)
     best = options[0]
     for option in options:
         option = _realign(bench, job, option)
         if bench.is_split(option):
-            for child in bench.divide(job, option):
+            children = bench.divide(job, option)
+            for child in () if _improve_side_by_side(bench, children, effort) else children:
                 bench.graft((yield child, int(child["guide"])), child["guide"])
             bench.settle(option, option + 1)
             option = _realign(bench, job, option)
         best = option if bench.beats(option, best) else best
     return best
+
+
+def _improve_side_by_side(bench: Bench, children: Array, effort: Effort) -> bool:
+    """Give a child to an idle thread, if there is one and both are large. The result is the same."""
+    cells = (children["hi"] - children["lo"]) * bench.grower.n_columns
+    if len(children) < 2 or cells.min() < WORTH_A_THREAD or not bench.idle_threads.acquire(blocking=False):
+        return False
+    finishers = count()
+
+    def work(fork: tuple[Bench, Record, int]) -> tuple[Bench, int]:
+        subtree = improve(*fork, effort)
+        if next(finishers) == 0:  # this thread now only waits, so the other may call on a new one
+            bench.idle_threads.release()
+        return fork[0], subtree
+
+    for child, found in zip(children, parallel_map(work, map(bench.fork, children), 2), strict=True):
+        bench.graft(bench.take(*found), child["guide"])
+    return True
 
 
 def _realign(bench: Bench, job: Record, subtree: int) -> int:
@@ -74,7 +96,7 @@ def _realign(bench: Bench, job: Record, subtree: int) -> int:
         mark = bench.mark()
         trial = bench.complete(job, bench.guide(found[0], like=subtree))
         if not bench.beats(trial, subtree):
-            bench.forget(mark)
+            bench.move_to(mark)
             break
         subtree = trial
     return subtree
