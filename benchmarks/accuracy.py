@@ -77,7 +77,7 @@ def defaults(classes: list[Public], numbers: list[Public], options: argparse.Nam
         for name, one in found.items():
             score = f"mean accuracy {one['score'].mean():.4f}, " if tables is classes else ""
             record = versus(one["score"], found[peer]["score"], tables is classes)
-            leaves = np.exp(np.log(one["leaves"]).mean())
+            leaves = _geometric(one["leaves"])
             print(f"{name}: {score}geometric mean leaves {leaves:.1f}; against {peer} {record}")
 
 
@@ -91,13 +91,33 @@ def capped(classes: list[Public], numbers: list[Public], options: argparse.Names
             print(f"At most {cap} leaves, {measure}: {record}")
 
 
+def choices(classes: list[Public], numbers: list[Public], options: argparse.Namespace) -> None:
+    """Each algorithm with its own pruner, and CART with each pruner."""
+    settings: list[tuple[str, dict[str, Any]]] = [("ID3", {}), ("C45", {}), ("C45", {"variant": "textbook"})]
+    settings += [("CART", {"prune": prune}) for prune in ("none", "pre", *trees.PRUNERS)]
+    settings += [("CART", {"prune": trees.CostComplexity(rule="1se")}), ("Lookahead", {})]
+    print("\n| Algorithm | Options | Mean accuracy | Leaves |\n|---|---|---|---|")
+    for name, params in settings:
+        found = across(classes, name, random_state=options.seed, **params)
+        print(f"| {name} | {params} | {found['score'].mean():.4f} | {_geometric(found['leaves']):.1f} |")
+    small, large = (across(numbers, "CART", min_samples_leaf=n)["score"] for n in (1, 5))
+    print("RMSE with min_samples_leaf=5 over the default's:", (large / small).round(3).to_dict())
+
+
+def _geometric(leaves: pd.Series) -> float:
+    return float(np.exp(np.log(leaves).mean()))
+
+
 def shrinkage(classes: list[Public], numbers: list[Public], options: argparse.Namespace) -> None:
     for tables, column, measure in ((classes, "log_loss", "log loss"), (numbers, "score", "RMSE")):
         ours, plain = (
             across(tables, "CART", shrinkage=s, random_state=options.seed)[column] for s in ("cv", None)
         )
-        means = f"mean {ours.mean():.3f} against {plain.mean():.3f}"
-        print(f"Shrinkage, {measure}: {means}; by table {versus(ours, plain, False)}")
+        if tables is classes:  # a loss near 0 makes a ratio meaningless
+            wins = f"lower on {(ours < plain).sum()} of {len(tables)} tables"
+            print(f"Shrinkage, {measure}: mean {ours.mean():.3f} against {plain.mean():.3f}, {wins}")
+        else:
+            print(f"Shrinkage, {measure}: {versus(ours, plain, False)}")
 
 
 def optimal(classes: list[Public], numbers: list[Public], options: argparse.Namespace) -> None:
@@ -128,7 +148,7 @@ def optimal(classes: list[Public], numbers: list[Public], options: argparse.Name
 
 
 STUDIES: dict[str, Callable[[list[Public], list[Public], argparse.Namespace], None]] = {
-    study.__name__: study for study in (defaults, capped, shrinkage, optimal)
+    study.__name__: study for study in (defaults, choices, capped, shrinkage, optimal)
 }
 
 

@@ -37,7 +37,8 @@ def loss(model, X, y, w):
 @pytest.mark.parametrize(
     "limit", [{"max_depth": 3}, {"max_leaf_nodes": 7}, {"max_depth": 2, "max_leaf_nodes": 3}], ids=str
 )
-def test_never_worse_than_greedy_and_usually_better(pair, options, limit):
+def test_never_worse_than_greedy_and_usually_better(pair, options, limit, monkeypatch):
+    monkeypatch.setattr("trees.lookahead.plan._clearly_better", lambda *trees: True)  # keep small gains too
     gains = []
     for seed in range(6):
         X, y, w = naive.random_table(seed, 280, classes=0 if pair else 3)
@@ -138,3 +139,11 @@ def test_subtrees_on_other_threads_come_back_the_same(estimator, limit, monkeypa
     one, many = (estimator(n_jobs=n, **limit).fit(X, y, w) for n in (1, 4))
     assert one.get_n_leaves() > 4
     naive.assert_same_tree(many, one)
+
+
+def test_a_regression_search_that_only_fits_noise_leaves_the_greedy_tree():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(100, 4)), random.standard_cauchy(100)
+    ahead = trees.LookaheadRegressor(max_depth=2).fit(X, y)
+    naive.assert_same_tree(ahead, trees.CARTRegressor(max_depth=2, prune=None).fit(X, y))
+    assert "no more than chance" in ahead.notes_[0]

@@ -11,6 +11,7 @@ from trees.lookahead.bench import Bench
 from trees.lookahead.knapsack import best_pruning
 from trees.lookahead.search import Effort, improve
 from trees.pruning.cost_complexity import node_risk, weakest_links
+from trees.routing import predictions
 from trees.tree import Tree
 
 if TYPE_CHECKING:
@@ -56,7 +57,26 @@ def look_ahead(training: "Training") -> Tree:
     leaf_counts = np.array([tree.n_leaves[0] for tree in pruned])
     costs = training.alpha * leaf_counts + [node_risk(tree, "error")[tree.is_leaf].sum() for tree in pruned]
     best = int(np.where(costs <= costs.min() * (1 + TINY), leaf_counts, np.inf).argmin())
-    return found[best] if training.alpha else pruned[best]
+    if training.alpha:
+        return found[best]
+    closer = costs[best] < costs[0] * (1 - TINY)
+    if closer and training.classes is None and not _clearly_better(training, pruned[best], pruned[0]):
+        training.notes.append(
+            "Lookahead's tree beat the greedy one by no more than chance, so the greedy one is kept."
+        )
+        return pruned[0]
+    return pruned[best]
+
+
+def _clearly_better(training: "Training", tree: Tree, greedy: Tree) -> bool:
+    """Whether the rows' errors fall by two standard errors. A search is apt to chase a few outliers."""
+    rows, power = training.rows, 1 if tree.criterion == "absolute_error" else 2
+    errors = [
+        abs(predictions(one, training.table.take(rows), 1) - training.y[rows]) for one in (greedy, tree)
+    ]
+    saved, weight = errors[0] ** power - errors[1] ** power, training.weight[rows]
+    mean = np.average(saved, weights=weight)
+    return bool(mean > 2 * np.sqrt(np.average((saved - mean) ** 2, weights=weight) / weight.sum()))
 
 
 def _effort(training: "Training") -> Effort:

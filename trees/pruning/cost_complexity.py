@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 TIE = 1e-9  # alphas or errors this close, relatively, are equal
 REPEATED_ROWS = 5000  # lookahead repeats the folds of a small table until about this many rows are tested
-LEAST_LOOKAHEAD_PRICE = 1.2  # rows: a search can always find a leaf that puts one row right
+LEAST_LOOKAHEAD_PRICE = 0.9  # errors: a search can always find two leaves that put one row right
+LOOKAHEAD_DISCOUNT = 0.85  # its leaves earn more than greedy ones, so their best price is lower
 
 
 class Links(NamedTuple):
@@ -130,7 +131,7 @@ class CostComplexity(Pruner):
             alpha = min(_typical(steps)[greedy.path["chosen"]][0], steps[-1])
             if training.classes is not None:
                 mistake = 1.0 if training.costs is None else training.costs[training.costs > 0].min()
-                alpha = max(alpha, LEAST_LOOKAHEAD_PRICE * mistake / training.size)
+                alpha = max(LOOKAHEAD_DISCOUNT * alpha, LEAST_LOOKAHEAD_PRICE * mistake / training.size)
         return replace(replace(self, alpha=alpha)._fit(replace(training, alpha=alpha), []), trials=trials)
 
     def _fit(self, training: Training, splits: list[tuple[Array, Array]]) -> Pruned:
