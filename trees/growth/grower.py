@@ -21,6 +21,10 @@ _USED = ("n_nodes", "n_nodes", "n_tests", "n_gains", "n_levels", "n_pending")  #
 _NO_NUMBERS = np.empty(0)
 _NO_LINKS, _NO_COSTS = np.empty((3, 0), np.int32), np.empty((4, 0))
 
+# Once it has freed a block this large, glibc keeps twice as much for reuse (see mallopt(3)). Otherwise
+# it returns each fit's arrays to the system, and paging them in again is a quarter of a mid-sized fit.
+np.empty(30_000_000, np.uint8)
+
 
 class Grower:
     """Starts with the root pending. `out.pending[: now["n_pending"]]` is the stack of nodes to split."""
@@ -75,16 +79,16 @@ class Grower:
         self.scratches = [self._scratch()]
         self.state = np.zeros(1, state.NOW)
         self.now = self.state[0]
-        rule = self.rules[0]  # memory that is never written costs nothing, so make room generously
-        room = min(
-            2 * self.n_rows, 2 << min(int(rule["max_depth"]), 20), 2**22 // max(self.n_classes, 4)
-        ) + len(work.bounds)
+        rule = self.rules[0]  # memory that is never written costs little, so make room generously
+        likely = min(2 * self.n_rows, 4096 + self.n_rows // 4) if self.n_classes else 2 * self.n_rows
+        room = min(likely, 2 << min(int(rule["max_depth"]), 20), 2**22 // max(self.n_classes, 4))
+        room += len(work.bounds)
         recorded = int(min(room / 2, 2 * rule["size"] / max(rule["record_from"], 1)))
         self.out = Output(
             nodes=np.empty(room, NODE),
             value=np.empty((room, max(self.n_classes, 1))),
             tests=np.empty(room // 2 + 8, TEST),
-            gains=np.empty(min(recorded * self.n_columns, 2**19) + self.n_columns, TEST),
+            gains=np.empty(min(recorded * self.n_columns, 2**15) + self.n_columns, TEST),
             levels=np.empty(4 * len(work.found_levels) + (8 * room if len(work.found_levels) else 0), LEVEL),
             pending=np.empty(64 + 2 * len(work.bounds), state.PENDING),
         )
