@@ -66,10 +66,22 @@ class Grower:
     def twin(self) -> "Grower":
         """A grower with nothing pending, for another thread to split other nodes of the same lists."""
         other = copy.copy(self)
-        own = ("right", "by_class", "hist", "found", "found_levels", "bounds")
+        own = ["right", "by_class", "hist", "found", "found_levels", "bounds"]
+        own += ["weight"] if self.rules[0]["spreading"] else []
         other.work = self.work._replace(**{name: getattr(self.work, name).copy() for name in own})
         other._equip()
         return other
+
+    def copy_rows(self, source: "Grower", job: np.void) -> None:
+        """Replace the lists by a copy of a pending node's rows in `source`, and point the job at it."""
+        spans = slice(job["lo"], job["hi"]), slice(job["shared_lo"], job["shared_hi"])
+        self.work = self.work._replace(
+            lists=np.concatenate([source.work.lists[:, span] for span in spans], axis=1),
+            carried=np.concatenate([source.work.carried[span] for span in spans]),
+        )
+        job["hi"] = job["shared_lo"] = job["hi"] - job["lo"]
+        job["shared_hi"] = job["floor"] = job["top"] = self.work.lists.shape[1]
+        job["lo"] = 0
 
     def _equip(self) -> None:
         work = self.work

@@ -11,6 +11,7 @@ from trees.records import Array, concatenate
 from trees.threads import parallel_map
 
 SMALL = 20_000  # cells that are not worth a second thread
+COPIES = 4  # of the training rows, that waiting nodes with fractional rows may hold
 
 
 def depth_first(grower: Grower, threads: int) -> Output:
@@ -18,21 +19,15 @@ def depth_first(grower: Grower, threads: int) -> Output:
     if threads == 1 or grower.n_rows * grower.n_columns < SMALL:
         grower.finish()
         return grower.result()
-    jobs = list(grower.take_pending())
-    while jobs:
+    jobs, top = list(grower.take_pending()), grower.n_rows
+    while jobs and top <= COPIES * grower.n_rows:
         jobs.sort(key=_rows)
         largest = _rows(jobs[-1])
         if largest * grower.n_columns < SMALL or 2 * threads * largest <= sum(map(_rows, jobs)):
             break
-        if grower.rules[0]["spreading"]:  # copies of rows need one stack, and so one thread
-            grower.push(jobs.pop())
-            while grower.now["n_pending"] and _rows(grower.out.pending[grower.now["n_pending"] - 1]) > SMALL:
-                grower.split_next(threads)
-            grower.finish(threads)
-            return grower.result()
-        grower.push(jobs.pop())
-        grower.split_next(threads)
+        top = _split_above(grower, jobs.pop(), top, threads)
         jobs.extend(grower.take_pending())
+    jobs.sort(key=_rows)
 
     twins = [grower.twin() for _ in jobs[:threads]]
     idle: SimpleQueue[Grower] = SimpleQueue()
@@ -42,6 +37,8 @@ def depth_first(grower: Grower, threads: int) -> Output:
     def finish(job: np.void) -> tuple[int, int, int]:
         twin, stub = idle.get(), int(job["node"])
         root = job["node"] = twin.add_node(grower.out.nodes[stub], grower.out.value[stub])
+        if grower.rules[0]["spreading"]:  # copies of rows need a stack for each thread
+            twin.copy_rows(grower, job)
         twin.push(job)
         twin.finish()
         idle.put(twin)
@@ -54,8 +51,16 @@ def depth_first(grower: Grower, threads: int) -> Output:
     return joined
 
 
+def _split_above(grower: Grower, job: np.void, top: int, threads: int) -> int:
+    """Split a node, keeping every waiting node's rows, which end at `top`. Return where they end now."""
+    job["floor"] = job["top"] = top
+    grower.push(job)
+    grower.split_next(threads)
+    return int(grower.now["top"])
+
+
 def _rows(job: np.void) -> int:
-    return int(job["hi"] - job["lo"])
+    return int(job["hi"] - job["lo"] + job["shared_hi"] - job["shared_lo"])
 
 
 def _join(parts: list[Output]) -> tuple[Output, Array]:
@@ -82,10 +87,8 @@ def best_first(grower: Grower, threads: int, max_leaves: int) -> Output:
     top, leaves, jobs = grower.n_rows, 1, grower.take_pending()
     while leaves < max_leaves:
         for job in sorted(jobs, key=lambda job: job["node"]):
-            job["floor"] = job["top"] = top  # every waiting node keeps its rows
-            grower.push(job)
-            grower.split_next(threads)
-            top, node = int(grower.now["top"]), grower.out.nodes[job["node"]]
+            top = _split_above(grower, job, top, threads)
+            node = grower.out.nodes[job["node"]]
             if node["n_children"]:
                 test = grower.out.tests[node["test_start"]]
                 removed = float(

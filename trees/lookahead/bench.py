@@ -61,12 +61,10 @@ class Bench:
         other, out, job = copy.copy(self), self.grower.out, job.copy()
         other.grower = grower = self.grower.twin()
         grower.rules = grower.rules.copy()
-        grower.work = grower.work._replace(lists=grower.work.lists[:, job["lo"] : job["hi"]].copy())
+        grower.copy_rows(self.grower, job)
         other.rules, other.now = grower.rules[0], grower.now
         other.verdicts, other.regret = np.empty((0, 3)), np.empty_like(self.regret)
         job["node"] = grower.add_node(out.nodes[job["node"]], out.value[job["node"]])
-        job["lo"], job["hi"] = 0, job["hi"] - job["lo"]
-        job["floor"] = job["top"] = job["hi"]
         return other, job, other.take(self, int(job["guide"]))
 
     def take(self, source: "Bench", subtree: int) -> int:
