@@ -101,7 +101,10 @@ class TreeModel(BaseEstimator):
             raise InputError("Every row has zero weight, so there is nothing to learn from.")
         if settings.pruner and settings.pruner.counts_errors and (by_class != 1).any():
             by_class /= by_class.max()  # only the ratios may matter, so keep the total count of rows
-            by_class /= np.average(by_class[klass], weights=weight)
+            counted = slice(None) if kept is None else kept
+            by_class /= np.average(
+                by_class[klass[counted]], weights=None if weight is None else weight[counted]
+            )
         if groups is not None:
             groups = pd.factorize(targets.one_column(groups, "groups", len(rows)))[0]
 

@@ -295,3 +295,14 @@ def test_a_labelled_cost_matrix_is_read_by_label_and_may_hold_absent_classes(tmp
     trees.CARTClassifier(cost_matrix=costs).fit(X, y).save(tmp_path / "model.json")
     loaded = trees.load(tmp_path / "model.json")
     assert loaded.predict(X)[0] == loaded.fit(X, y).predict(X)[0] == "no"
+
+
+def test_a_class_of_weight_zero_does_not_set_the_scale_of_the_others():
+    X, y = load_breast_cancer(return_X_y=True)
+    y[::3] = 2
+    small, large = (
+        trees.C45Classifier(class_weight={0: scale, 1: 2 * scale, 2: 0}).fit(X, y).tree_.nodes["weight"]
+        for scale in (0.01, 50)
+    )
+    assert small[0] == pytest.approx((y < 2).sum())
+    assert small == pytest.approx(large)
