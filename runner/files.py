@@ -16,7 +16,7 @@ from runner.settings import Settings
 from runner.spreadsheet import write_csv
 
 EXPORTS = {"tree.txt": "text", "tree.dot": "dot", "tree.svg": "svg", "tree.png": "png", "rules.txt": "rules"}
-DOT_LEAVES = 5000  # a larger graph takes longer to write than to fit, and is too wide to read
+OPTIONS = {"dot": {"max_leaves": 5000}}  # a larger graph is slower to write than to fit, and too wide to read
 WORKED_CELLS, WORKED_SPLITS = 20_000, 15  # nobody checks more by hand
 UNWORKED = (
     f"The table has over {WORKED_CELLS:,} cells. For a node's working, use model.working(X, y, node).\n"
@@ -37,7 +37,7 @@ def write_results(job: Job, problem: Problem, result: Evaluation) -> None:
     if model.path_ is not None:
         write_csv(model.pruning_path(), folder / "pruning_path.csv")
     for name, fmt in EXPORTS.items():
-        content = model.export(fmt, **{"max_leaves": DOT_LEAVES} if fmt == "dot" else {})
+        content = model.export(fmt, **OPTIONS.get(fmt, {}))
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
     working = _working(model, data)

@@ -140,7 +140,7 @@ class Grower:
     def split_next(self, threads: int = 1) -> None:
         """Split the node on top of the stack, sharing its columns between threads if it is large."""
         job = self.out.pending[self.now["n_pending"] - 1]
-        cells = int(job["hi"] - job["lo"] + job["shared_hi"] - job["shared_lo"]) * self.n_columns
+        cells = count_rows(job) * self.n_columns
         if cells < (150_000 if threads > 1 else BUDGET):
             self.call(loop.ONE_NODE)
             return
@@ -199,7 +199,7 @@ class Grower:
         job = self.out.pending[self.now["n_pending"] - 1]
         if self.now["n_pending"] and job["share"] > 0:
             top = int(job["top"])
-            needed = top + int(job["hi"] - job["lo"] + job["shared_hi"] - job["shared_lo"])
+            needed = top + count_rows(job)
             if needed > work.lists.shape[1]:
                 lists = np.empty((len(work.lists), 2 * needed), np.uint32)
                 lists[:, :top] = work.lists[:, :top]
@@ -209,6 +209,11 @@ class Grower:
     def result(self) -> Output:
         """The parts of the output that are in use."""
         return Output(*(array[: self.now[name]] for array, name in zip(self.out, _USED, strict=True)))
+
+
+def count_rows(job: np.void) -> int:
+    """A pending node's own rows and those that it shares."""
+    return int(job["hi"] - job["lo"] + job["shared_hi"] - job["shared_lo"])
 
 
 def enlarged(array: Array, used: int, size: int) -> Array:

@@ -6,7 +6,7 @@ from queue import SimpleQueue
 import numpy as np
 
 from trees.engine.state import Output
-from trees.growth.grower import Grower
+from trees.growth.grower import Grower, count_rows
 from trees.records import Array, concatenate
 from trees.threads import parallel_map
 
@@ -21,13 +21,13 @@ def depth_first(grower: Grower, threads: int) -> Output:
         return grower.result()
     jobs, top = list(grower.take_pending()), grower.n_rows
     while jobs and top <= COPIES * grower.n_rows:
-        jobs.sort(key=_rows)
-        largest = _rows(jobs[-1])
-        if largest * grower.n_columns < SMALL or 2 * threads * largest <= sum(map(_rows, jobs)):
+        jobs.sort(key=count_rows)
+        largest = count_rows(jobs[-1])
+        if largest * grower.n_columns < SMALL or 2 * threads * largest <= sum(map(count_rows, jobs)):
             break
         top = _split_above(grower, jobs.pop(), top, threads)
         jobs.extend(grower.take_pending())
-    jobs.sort(key=_rows)
+    jobs.sort(key=count_rows)
 
     twins = [grower.twin() for _ in jobs[:threads]]
     idle: SimpleQueue[Grower] = SimpleQueue()
@@ -57,10 +57,6 @@ def _split_above(grower: Grower, job: np.void, top: int, threads: int) -> int:
     grower.push(job)
     grower.split_next(threads)
     return int(grower.now["top"])
-
-
-def _rows(job: np.void) -> int:
-    return int(job["hi"] - job["lo"] + job["shared_hi"] - job["shared_lo"])
 
 
 def _join(parts: list[Output]) -> tuple[Output, Array]:

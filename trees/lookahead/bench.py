@@ -75,13 +75,10 @@ class Bench:
         tests = repack(nodes, "test", theirs.tests, n_tests)
         levels = repack(tests, "level", theirs.levels, n_levels)
         self.grower.reserve([len(nodes), len(nodes), len(tests), 0, len(levels), 0])
-        self.verdicts = enlarged(self.verdicts, min(root, len(self.verdicts)), len(self.grower.out.nodes))
+        self._make_room_for_verdicts()
         out, ends = self.grower.out, [root + len(nodes), n_tests + len(tests), n_levels + len(levels)]
-        out.nodes[root : ends[0]], out.value[root : ends[0]], self.verdicts[root : ends[0]] = (
-            nodes,
-            value,
-            verdicts,
-        )
+        new = slice(root, ends[0])
+        out.nodes[new], out.value[new], self.verdicts[new] = nodes, value, verdicts
         out.tests[n_tests : ends[1]], out.levels[n_levels : ends[2]] = tests, levels
         self.move_to(ends)
         return root
@@ -141,10 +138,13 @@ class Bench:
         self.settle(root, int(self.now["n_nodes"]))
         return root
 
+    def _make_room_for_verdicts(self) -> None:
+        if len(self.verdicts) < len(self.grower.out.nodes):
+            self.verdicts = enlarged(self.verdicts, len(self.verdicts), len(self.grower.out.nodes))
+
     def settle(self, first: int, last: int) -> None:
         nodes, value = self.grower.out[:2]
-        if len(self.verdicts) < len(nodes):
-            self.verdicts = enlarged(self.verdicts, len(self.verdicts), len(nodes))
+        self._make_room_for_verdicts()
         judging.settle(
             nodes, value, first, last, self.rules["criterion"], self.costs, self.price, self.verdicts
         )

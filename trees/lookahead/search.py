@@ -61,8 +61,9 @@ def _visit(
         option = _realign(bench, job, option)
         if bench.is_split(option):
             children = bench.divide(job, option)
-            for child in () if _improve_side_by_side(bench, children, effort) else children:
-                bench.graft((yield child, int(child["guide"])), child["guide"])
+            if not _improve_side_by_side(bench, children, effort):
+                for child in children:
+                    bench.graft((yield child, int(child["guide"])), child["guide"])
             bench.settle(option, option + 1)
             option = _realign(bench, job, option)
         best = option if bench.beats(option, best) else best
