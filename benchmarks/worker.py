@@ -55,8 +55,8 @@ def _save_and_load(model: Any) -> None:
 
 
 def _read(path: str) -> None:
+    from runner.config.dataset import DatasetConfig
     from runner.data import load_dataset
-    from runner.data.config import DatasetConfig
 
     load_dataset(DatasetConfig(path=path), seed=0)
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from runner import cli
+from runner.console import cli
 from runner.tracking import tracker
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ from typing import NoReturn
 from hydra._internal.hydra import Hydra
 from hydra.types import RunMode
 
-from runner.compose import Loader, explained
-from runner.overrides import as_typed, key_of
+from runner.config.compose import Loader, explained
+from runner.config.overrides import as_typed, key_of
 from runner.tracking.address import conceal_override
 from trees import InputError
 
@@ -37,7 +37,7 @@ def main(argv: Sequence[str]) -> int:
     args = parse(argv)
     loader = Loader(args.config_dir)
     if args.help:
-        from runner.help import help_text
+        from runner.config.help import help_text
 
         print(help_text(loader))
         return 0
@@ -64,6 +64,6 @@ def main(argv: Sequence[str]) -> int:
         from runner.sweep.command import run_sweep
 
         return run_sweep(loader, master, overrides)
-    from runner.single import run_single
+    from runner.job.single import run_single
 
     return run_single(loader, overrides)

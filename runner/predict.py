@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import trees
-from runner import cli
-from runner.data.config import DatasetConfig
+from runner.config.dataset import DatasetConfig
+from runner.console import cli
 from trees import InputError
 
 USAGE = """
@@ -41,7 +41,7 @@ def main(argv: Sequence[str]) -> int:
     output = Path(options["output"] or source.parent / f"{source.stem}-scored.csv").expanduser()
     model = trees.load(find_model(options["model"], options["uri"]))
 
-    from runner.scoring import score_file
+    from runner.serving.batches import score_file
 
     print("\n".join(score_file(model, config, output, rule)))
     return 0

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 import trees
+from runner.config.dataset import DatasetConfig
 from runner.data.cells import Cells, from_frame
-from runner.data.config import DatasetConfig
 from runner.data.conform import Conformer
 from runner.data.layout import unique_names
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from http.client import HTTPConnection
 
-from runner import cli
+from runner.console import cli
 from runner.tracking import address
 from trees import InputError
 

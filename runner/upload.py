@@ -4,9 +4,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from runner import cli
-from runner.config import TrackingConfig
-from runner.jobs import jobs_in
+from runner.config.schema import TrackingConfig
+from runner.console import cli
+from runner.record import jobs_in
 from runner.tracking import address
 from trees import InputError
 

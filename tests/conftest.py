@@ -2,6 +2,10 @@
 
 import os
 import shutil
+import socket
+import subprocess
+import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -45,3 +49,27 @@ def page(chromium):
         browser = playwright.chromium.launch(executable_path=chromium, args=flags)
         yield browser.new_page(viewport={"width": 1500, "height": 950})
         browser.close()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The SQLAlchemy URI of a new PostgreSQL server on this machine. Make your own database in it."""
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")) or [shutil.which("pg_ctl")]
+    if found[-1] is None or not find_spec("psycopg2"):
+        unavailable("a PostgreSQL server and psycopg2")
+    with socket.create_server(("127.0.0.1", 0)) as free, tempfile.TemporaryDirectory() as folder:
+        port, user = free.getsockname()[1], "postgres" if os.geteuid() == 0 else None  # it refuses root
+        free.close()
+        if user:
+            shutil.chown(folder, user)
+
+        def control(*words):
+            command = [found[-1], "-s", "-D", f"{folder}/data", *words]
+            subprocess.run(command, user=user, cwd=folder, check=True, timeout=120)
+
+        control("init", "-o", "-U gaintree -A trust -E UTF8 --no-locale --no-sync")
+        control("start", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F")
+        try:
+            yield f"postgresql+psycopg2://gaintree@127.0.0.1:{port}/postgres"
+        finally:
+            control("stop", "-m", "immediate")

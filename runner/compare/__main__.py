@@ -13,10 +13,10 @@ from pathlib import Path
 
 from omegaconf import OmegaConf
 
-from runner.cli import collect_garbage_rarely, read_options, run_command, unknown
 from runner.compare import compare_sweep
 from runner.compare.metric import METRICS
-from runner.jobs import CONFIGS, SWEEPS, jobs_in, sweep_folders
+from runner.console.cli import collect_garbage_rarely, read_options, run_command, unknown
+from runner.record import CONFIGS, SWEEPS, jobs_in, sweep_folders
 from runner.tracking import log_sweep
 from trees import InputError
 

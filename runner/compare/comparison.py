@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import trees
+from runner.artifacts.spreadsheet import write_csv
 from runner.compare.board import Board, build_board
 from runner.compare.findings import Section, describe_board, describe_ranking, mean_score_title
 from runner.compare.jobs import Job, contests, grouped, model_keys, read_jobs, swept_keys
@@ -17,7 +18,6 @@ from runner.compare.page import comparison_page
 from runner.compare.plots import numeric_keys, pareto_plot, rank_plot, sweep_plot
 from runner.compare.ranking import Ranking, build_ranking
 from runner.compare.terminal import print_sections
-from runner.spreadsheet import write_csv
 
 Plots = Iterator[tuple[str, Figure]]
 

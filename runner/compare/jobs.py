@@ -8,12 +8,12 @@ from typing import TypeVar
 
 import pandas as pd
 
-import runner.jobs
+import runner.record
 
 T = TypeVar("T")
 
 
-class Job(runner.jobs.Job):
+class Job(runner.record.Job):
     @cached_property
     def folds(self) -> pd.DataFrame:
         return pd.read_csv(self.folder / "folds.csv", encoding="utf-8-sig")
@@ -25,7 +25,7 @@ class Job(runner.jobs.Job):
 
     def value(self, key: str) -> str | None:
         """A parameter as it would be typed; None where the job has no such parameter."""
-        return runner.jobs.text(self.params[key]) if key in self.params else None
+        return runner.record.text(self.params[key]) if key in self.params else None
 
     def label(self, keys: Iterable[str]) -> str:
         return " ".join(f"{key}={self.value(key)}" for key in keys if self.value(key) is not None)
@@ -38,7 +38,7 @@ def rounded(label: str) -> str:
 
 def read_jobs(folder: Path) -> list[Job]:
     """The jobs in the order of their folders (2 before 10), less those that a resumed sweep replaced."""
-    jobs = [Job(**vars(job)) for job in runner.jobs.jobs_in(folder) if job.status != "REPLACED"]
+    jobs = [Job(**vars(job)) for job in runner.record.jobs_in(folder) if job.status != "REPLACED"]
     return sorted(jobs, key=lambda job: (len(str(job.folder)), job.folder))
 
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from runner.data.config import DatasetConfig
+from runner.config.dataset import DatasetConfig
 
 if TYPE_CHECKING:
     from runner.data.dataset import Dataset, load_dataset

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from runner.config.dataset import DatasetConfig, listed
 from runner.data.cells import FORMULA, NOT_A_NUMBER, as_text, is_text, matches
-from runner.data.config import DatasetConfig, listed
 from runner.data.dates import day_is_first, is_date, read_dates, year_last
 from runner.data.numbers import decimal_mark, is_number, read_numbers, unit_of, without_unit
 from runner.data.phrases import count, some

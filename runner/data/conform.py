@@ -12,9 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from runner.config.dataset import DatasetConfig, listed
 from runner.data.cells import Cells, as_text, is_text
 from runner.data.columns import SENTINEL_WORDS, Column, Spelling, tidy
-from runner.data.config import DatasetConfig, listed
 from runner.data.numbers import read_numbers
 from runner.data.phrases import count, some, suggestion
 from trees import InputError

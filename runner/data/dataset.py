@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from runner.config.dataset import DatasetConfig, listed
 from runner.data.cells import Cells
 from runner.data.columns import Column, Spelling, check_options
-from runner.data.config import DatasetConfig, listed
 from runner.data.gather import data_rows, gather
 from runner.data.phrases import count
 from runner.data.reading import Reading, remarks

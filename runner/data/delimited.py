@@ -12,8 +12,8 @@ from typing import TextIO
 import pyarrow as pa
 import pyarrow.csv
 
+from runner.config.dataset import DatasetConfig
 from runner.data.cells import Cells, from_rows, matches
-from runner.data.config import DatasetConfig
 from runner.data.layout import SAMPLE_ROWS, find_layout
 from runner.data.numbers import decimal_mark
 from trees import MAX_COLUMNS, InputError, check_limit

@@ -19,8 +19,8 @@ from typing import IO, Any
 import pandas as pd
 import pyarrow as pa
 
+from runner.config.dataset import DatasetConfig, listed
 from runner.data.cells import Cells, check_size, from_frame, from_rows
-from runner.data.config import DatasetConfig, listed
 from runner.data.delimited import read_delimited
 from runner.data.layout import SAMPLE_ROWS, find_layout, unique_names
 from runner.data.phrases import suggestion

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from runner.config.dataset import DatasetConfig
 from runner.data.cells import NOT_A_NUMBER, Cells, as_text, check_size, is_text
 from runner.data.columns import tidy
-from runner.data.config import DatasetConfig
 from runner.data.phrases import count, some
 from runner.data.summaries import LAST_ROWS, find_summaries
 

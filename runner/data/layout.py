@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from runner.config.dataset import DatasetConfig
 from runner.data.cells import FORMULA, NOT_A_NUMBER
-from runner.data.config import DatasetConfig
 from runner.data.dates import is_date
 from runner.data.numbers import is_number
 from runner.data.phrases import count, some

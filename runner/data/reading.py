@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import pandas as pd
 
+from runner.config.dataset import DatasetConfig, listed
 from runner.data.cells import NOT_A_NUMBER, Cells
 from runner.data.columns import MARKS, Spelling
-from runner.data.config import DatasetConfig, listed
 from runner.data.phrases import count, some
 
 MOST_NOTES = 12

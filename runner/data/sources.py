@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from runner.config.dataset import DatasetConfig
 from runner.data.cells import Cells, from_frame
-from runner.data.config import DatasetConfig
 from runner.data.files import open_cells
 from runner.data.synthetic import synthetic
 from trees import InputError

@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from runner.config.dataset import DatasetConfig
 from runner.data.cells import NOT_A_NUMBER, as_text, is_text, matches
 from runner.data.columns import SAMPLE, tidy
-from runner.data.config import DatasetConfig
 from runner.data.dates import is_date
 from runner.data.numbers import decimal_mark, is_number, read_numbers
 

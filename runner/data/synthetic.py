@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from runner.config.dataset import DatasetConfig
 from runner.data.cells import check_size
-from runner.data.config import DatasetConfig
 from trees import MAX_CLASSES, MAX_LEVELS, InputError
 
 INFORMATIVE = 5

@@ -15,13 +15,13 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
-from runner import background
-from runner.cli import say
-from runner.compose import Loader, explained, parsed, verbatim
-from runner.jobs import SWEEP_RECORD, Job, sweep_folders, write_json
-from runner.overrides import as_typed, key_of
-from runner.progress import Progress
-from runner.settings import Settings
+from runner.config.compose import Loader, explained, parsed, verbatim
+from runner.config.overrides import as_typed, key_of
+from runner.config.settings import Settings
+from runner.console import background
+from runner.console.cli import say
+from runner.console.progress import Progress
+from runner.record import SWEEP_RECORD, Job, sweep_folders, write_json
 from runner.sweep.dispatcher import Dispatcher
 from runner.sweep.ledger import Ledger
 from runner.sweep.task import Task
@@ -111,7 +111,7 @@ def _sweep(loader: Loader, master: DictConfig, task: Task, ledger: Ledger, held:
     ledger.progress.total = settings.get("n_trials", 0)
     first = _check_command(loader, master)
     if not any(key.startswith(("dataset", "cv")) for key in task.swept):
-        from runner.problem import load_problem
+        from runner.evaluation.problem import load_problem
 
         load_problem(first.config, task.command, first.config.n_jobs)  # a bad file is one error, not many
     ledger.tracker.connect()

@@ -10,9 +10,9 @@ from hydra.core.utils import JobReturn, JobStatus
 from omegaconf import DictConfig
 
 from runner.compare.metric import metric_for
-from runner.compose import Loader, explained
-from runner.jobs import RECORD, RESULTS, Job, jobs_in, remove_files
-from runner.settings import Settings
+from runner.config.compose import Loader, explained
+from runner.config.settings import Settings
+from runner.record import RECORD, RESULTS, Job, jobs_in, remove_files
 from runner.sweep.launchers import jobs_at_once, launch_all
 from runner.sweep.ledger import Ledger
 from runner.sweep.task import Task
@@ -61,7 +61,7 @@ class Dispatcher:
         """Take over a finished job with the same settings, data and folds."""
         if not self.finished:
             return False
-        from runner.work import Work
+        from runner.job.work import Work
 
         try:
             settings.check()

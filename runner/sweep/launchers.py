@@ -9,9 +9,9 @@ from typing import Any
 
 from omegaconf import DictConfig
 
-from runner import background
-from runner.cli import reason
-from runner.jobs import Job
+from runner.console import background
+from runner.console.cli import reason
+from runner.record import Job
 from runner.sweep.ledger import Ledger
 
 

@@ -4,8 +4,8 @@ import threading
 from collections import Counter
 from pathlib import Path
 
-from runner.jobs import Job
-from runner.progress import Progress
+from runner.console.progress import Progress
+from runner.record import Job
 from runner.tracking.tracker import Tracker
 
 

@@ -9,9 +9,9 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
 import trees
-from runner.cli import collect_garbage_rarely, reason
-from runner.jobs import Job
-from runner.settings import Settings
+from runner.config.settings import Settings
+from runner.console.cli import collect_garbage_rarely, reason
+from runner.record import Job
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Task:
         settings = Settings.of(composed)
         job = settings.job(Path(HydraConfig.get().runtime.output_dir), self.sweep, self.swept)
         try:
-            from runner.work import Work
+            from runner.job.work import Work
 
             settings.check()
             work = Work(settings, job, self.command, self.neighbours)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from runner.jobs import jobs_in
+from runner.record import jobs_in
 from runner.tracking.address import resolve, reveal
 
 # MLflow reads these when it is imported. Without them it contacts outside hosts.

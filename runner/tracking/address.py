@@ -9,7 +9,7 @@ import zlib
 from pathlib import Path
 from urllib.parse import urlencode
 
-from runner.cli import command_line, without_credentials
+from runner.console.cli import command_line, without_credentials
 from trees import InputError
 
 DEFAULT_STORE = "outputs/mlflow.db"

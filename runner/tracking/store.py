@@ -24,8 +24,8 @@ from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 
-from runner.cli import reason
-from runner.jobs import CONFIGS, RECORD, RESULTS, Job, jobs_in, text
+from runner.console.cli import reason
+from runner.record import CONFIGS, RECORD, RESULTS, Job, jobs_in, text
 from runner.tracking import address
 from runner.tracking.view import view_state
 from trees import InputError

@@ -16,13 +16,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from runner.cli import collect_garbage_rarely, command_line, say
-from runner.jobs import Job
+from runner.console.cli import collect_garbage_rarely, command_line, say
+from runner.record import Job
 from runner.tracking import address
 from trees import InputError
 
 if TYPE_CHECKING:
-    from runner.config import TrackingConfig
+    from runner.config.schema import TrackingConfig
 
 GRACE_SECONDS = 1.2  # how long an interrupted command waits; the process then finishes alone
 

@@ -48,7 +48,7 @@ class Done:
 @pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
     from runner.app import main
-    from runner.cli import run_command
+    from runner.console.cli import run_command
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)

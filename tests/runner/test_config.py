@@ -6,9 +6,9 @@ from operator import attrgetter
 import pytest
 
 import trees
-from runner.compose import GROUPS, Loader
-from runner.overrides import as_typed
-from runner.settings import Settings
+from runner.config.compose import GROUPS, Loader
+from runner.config.overrides import as_typed
+from runner.config.settings import Settings
 from runner.tracking.address import reveal
 
 

@@ -15,11 +15,11 @@ import pytest
 from joblib.externals.loky import get_reusable_executor
 
 import runner.compare
-import runner.work
+import runner.job.work
 import trees
 from runner import upload
-from runner.compose import Loader
-from runner.jobs import RESULTS
+from runner.config.compose import Loader
+from runner.record import RESULTS
 
 posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 ENDLESS = ("dataset=synthetic", "dataset.n_rows=100000", "cv=repeated", "cv.repeats=100")
@@ -143,13 +143,13 @@ def gate(mlflow_server):
 def test_a_server_that_fails_later_loses_nothing(command, gate, monkeypatch, mlflow_server, stored_runs):
     for name in ("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD"):
         monkeypatch.setenv(name, "")
-    evaluate = runner.work.evaluate
+    evaluate = runner.job.work.evaluate
 
     def shut_while_training(*args):
         gate.shut = True
         return evaluate(*args)
 
-    monkeypatch.setattr(runner.work, "evaluate", shut_while_training)
+    monkeypatch.setattr(runner.job.work, "evaluate", shut_while_training)
     uri = f"http://ann:s3cret%40@127.0.0.1:{gate.server_port}"
     done = command("dataset=iris", f"tracking.uri={uri}", "tracking.experiment=late")
     (job,) = done.jobs

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.config import ColumnCVConfig, CVConfig, HoldoutConfig
-from runner.folds import plan_folds
+from runner.config.schema import ColumnCVConfig, CVConfig, HoldoutConfig
+from runner.evaluation.splitters import plan_folds
 from trees import InputError
 
 labels = st.lists(st.integers(0, 3), min_size=2, max_size=60).map(np.array)

@@ -16,9 +16,9 @@ import pytest
 
 import trees
 from runner import predict
+from runner.artifacts.spreadsheet import CsvWriter
 from runner.data import DatasetConfig, load_dataset
 from runner.pyfunc import _load_pyfunc
-from runner.spreadsheet import CsvWriter
 
 
 def make_rows(n):
@@ -210,7 +210,7 @@ def test_a_full_disk_leaves_no_output(score, monkeypatch, tmp_path):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     ROWS.to_csv("in.csv")
-    monkeypatch.setattr("runner.spreadsheet.CsvWriter.write_table", fail)
+    monkeypatch.setattr("runner.artifacts.spreadsheet.CsvWriter.write_table", fail)
     assert "No space left on device: out.csv" in score("in.csv").err
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
 

@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_wine
 
 import trees
-from runner.jobs import RESULTS
+from runner.record import RESULTS
 
 
 def table(job, name):

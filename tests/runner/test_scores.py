@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from runner import scores
+from runner.evaluation import metrics as scores
 
 
 @pytest.mark.parametrize("k", [2, 5])

@@ -3,7 +3,7 @@ import csv
 import pandas as pd
 import pytest
 
-from runner.spreadsheet import write_csv
+from runner.artifacts.spreadsheet import write_csv
 
 
 def written(tmp_path, frame):

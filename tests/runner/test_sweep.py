@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 import runner.compare
-import runner.problem
+import runner.evaluation.problem
 import trees
 
 QUICK = ("-m", "cv.folds=2", "tracking=none")
@@ -24,9 +24,9 @@ def finished(done):
 
 
 def test_jobs_on_one_dataset_share_its_loading_and_folds(command, monkeypatch):
-    loads, load = [], runner.problem.load_dataset
+    loads, load = [], runner.evaluation.problem.load_dataset
     monkeypatch.setattr(
-        runner.problem, "load_dataset", lambda *args: loads.append(args[0].source) or load(*args)
+        runner.evaluation.problem, "load_dataset", lambda *args: loads.append(args[0].source) or load(*args)
     )
     done = command("algo=id3,cart", "dataset=iris,diabetes", *QUICK)
     assert done.status == 0
@@ -150,7 +150,7 @@ def test_a_hundred_jobs_on_two_workers(shell, tmp_path_factory, stored_runs, com
     ("n_jobs", "neighbours", "threads"), [(None, 1, 8), (None, 4, 2), (None, 16, 1), (3, 4, 3)]
 )
 def test_jobs_that_run_at_once_share_the_cores(monkeypatch, n_jobs, neighbours, threads):
-    from runner.work import thread_share
+    from runner.job.work import thread_share
 
     monkeypatch.setattr(trees, "thread_count", lambda n_jobs: n_jobs or 8)
     assert thread_share(n_jobs, neighbours) == threads

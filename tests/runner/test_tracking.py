@@ -12,8 +12,8 @@ from sklearn.datasets import load_breast_cancer
 
 import trees
 from runner import ui
-from runner.config import TrackingConfig
-from runner.jobs import RESULTS, Job
+from runner.config.schema import TrackingConfig
+from runner.record import RESULTS, Job
 from runner.tracking import address, download_model
 from runner.tracking.store import Store
 from runner.tracking.tracker import Tracker

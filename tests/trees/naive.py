@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from trees.records import KNOWN, REVERSED, SPREAD, STOP, THRESHOLD
+from trees.kernels.records import KNOWN, REVERSED, SPREAD, STOP, THRESHOLD
 
 
 def random_table(seed, n, classes=3):

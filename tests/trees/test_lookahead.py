@@ -9,7 +9,7 @@ from sklearn.datasets import load_breast_cancer
 
 import trees
 from tests.trees import naive
-from trees.lookahead.knapsack import best_pruning
+from trees.growth.lookahead.knapsack import best_pruning
 from trees.pruning.cost_complexity import node_risk
 
 PAIRS = [(trees.LookaheadClassifier, trees.CARTClassifier), (trees.LookaheadRegressor, trees.CARTRegressor)]
@@ -38,7 +38,9 @@ def loss(model, X, y, w):
     "limit", [{"max_depth": 3}, {"max_leaf_nodes": 7}, {"max_depth": 2, "max_leaf_nodes": 3}], ids=str
 )
 def test_never_worse_than_greedy_and_usually_better(pair, options, limit, monkeypatch):
-    monkeypatch.setattr("trees.lookahead.plan._clearly_better", lambda *trees: True)  # keep small gains too
+    monkeypatch.setattr(
+        "trees.growth.lookahead.plan._clearly_better", lambda *trees: True
+    )  # keep small gains too
     gains = []
     for seed in range(6):
         X, y, w = naive.random_table(seed, 280, classes=0 if pair else 3)
@@ -134,7 +136,7 @@ def test_poisson_never_predicts_zero(seed):
 @pytest.mark.parametrize("estimator", [trees.LookaheadClassifier, trees.LookaheadRegressor])
 @pytest.mark.parametrize("limit", [{"prune": trees.CostComplexity(alpha=0.001)}, {"max_depth": 4}], ids=str)
 def test_subtrees_on_other_threads_come_back_the_same(estimator, limit, monkeypatch):
-    monkeypatch.setattr("trees.lookahead.search.WORTH_A_THREAD", 50)
+    monkeypatch.setattr("trees.growth.lookahead.search.WORTH_A_THREAD", 50)
     X, y, w = naive.random_table(3, 1500, classes=3 * (estimator is trees.LookaheadClassifier))
     one, many = (estimator(n_jobs=n, **limit).fit(X, y, w) for n in (1, 4))
     assert one.get_n_leaves() > 4

@@ -9,9 +9,9 @@ from pytest import approx
 
 import trees
 from tests.trees import naive
-from trees.engine.raising import estimated_errors
+from trees.growth.training import Training
+from trees.kernels.raising import estimated_errors
 from trees.pruning.cost_complexity import node_risk
-from trees.training import Training
 
 CLASSIFIERS = [trees.ID3Classifier, trees.C45Classifier, trees.CARTClassifier]
 

@@ -8,7 +8,7 @@ from pytest import approx
 
 import trees
 from tests.trees import reference
-from trees.records import SUBSET
+from trees.kernels.records import SUBSET
 
 
 @cache

@@ -8,8 +8,8 @@ from omegaconf import OmegaConf
 from pytest import approx
 
 import trees
+from runner.config.dataset import DatasetConfig
 from runner.data import load_dataset
-from runner.data.config import DatasetConfig
 from trees.pruning.cost_complexity import node_risk, weakest_links
 
 TEXTBOOK = trees.C45Classifier(variant="textbook")

@@ -8,14 +8,14 @@ from trees.errors import InputError
 
 # Writers are imported on first use. One whose first parameter is `model` gets the estimator, others its tree.
 FORMATS = {
-    "text": "trees.export.text:to_text",
-    "rules": "trees.export.rules:to_rules",
+    "text": "trees.inspection.text:to_text",
+    "rules": "trees.inspection.rules:to_rules",
     "python": "trees.export.python:to_python",
     "sql": "trees.export.sql:to_sql",
-    "dot": "trees.draw:to_dot",
-    "svg": "trees.draw:to_svg",
-    "png": "trees.draw:to_png",
-    "html": "trees.draw.page:to_html",
+    "dot": "trees.plot:to_dot",
+    "svg": "trees.plot:to_svg",
+    "png": "trees.plot:to_png",
+    "html": "trees.plot.page:to_html",
 }
 
 

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 import trees
+from trees.data.schema import Feature, Level, Schema
 from trees.errors import MAX_CLASSES, InputError, check_limit
-from trees.export import wording
-from trees.records import KNOWN, LEVEL, MULTIWAY, NODE, STOP, SUBSET, TEST, THRESHOLD, Array
-from trees.schema import Feature, Level, Schema
-from trees.split import Split
-from trees.tree import Tree
+from trees.inspection import wording
+from trees.kernels.records import KNOWN, LEVEL, MULTIWAY, NODE, STOP, SUBSET, TEST, THRESHOLD, Array
+from trees.tree.split import Split
+from trees.tree.tree import Tree
 
 MAX_NODES = 4_000_000  # a dict may use one subtree in many places, and so stand for an endless tree
 _BOUND = re.compile(r"(<=|>) ?(-?\.?\d[-+.:\d eE]*)")

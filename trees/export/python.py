@@ -8,11 +8,11 @@ from importlib.resources import files
 
 import numpy as np
 
-from trees.export import wording
-from trees.export.outcomes import ends_at
-from trees.records import KNOWN, REVERSED, SPREAD, STOP, THRESHOLD
-from trees.split import Test
-from trees.tree import VOTE_TOLERANCE, Tree
+from trees.inspection import wording
+from trees.inspection.outcomes import ends_at
+from trees.kernels.records import KNOWN, REVERSED, SPREAD, STOP, THRESHOLD
+from trees.tree.split import Test
+from trees.tree.tree import VOTE_TOLERANCE, Tree
 
 _WAYS = {STOP: "STOP", SPREAD: "SPREAD"}
 

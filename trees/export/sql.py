@@ -11,10 +11,10 @@ from math import isqrt
 import numpy as np
 
 from trees.export import sql_terms as terms
-from trees.export.outcomes import ends_at
-from trees.records import SPREAD, STOP
-from trees.split import Split
-from trees.tree import VOTE_TOLERANCE, Tree
+from trees.inspection.outcomes import ends_at
+from trees.kernels.records import SPREAD, STOP
+from trees.tree.split import Split
+from trees.tree.tree import VOTE_TOLERANCE, Tree
 
 MAX_NESTING = 8
 

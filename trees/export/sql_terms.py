@@ -5,11 +5,11 @@ from decimal import Decimal
 
 import numpy as np
 
+from trees.data.schema import Level
 from trees.errors import InputError
-from trees.export import wording
-from trees.records import KNOWN, MULTIWAY, REVERSED, SUBSET, THRESHOLD
-from trees.schema import Level
-from trees.split import Split, Test
+from trees.inspection import wording
+from trees.kernels.records import KNOWN, MULTIWAY, REVERSED, SUBSET, THRESHOLD
+from trees.tree.split import Split, Test
 
 _FIRST_DATE, _LAST_DATE = -62135596800, 253402300799  # the years 1 to 9999, in seconds since 1970
 

@@ -1,1 +1,1 @@
-"""Plain Python that steers the kernels of `trees.engine` to grow a tree."""
+"""Plain Python that steers the kernels of `trees.kernels` to grow a tree."""

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trees.engine import state
 from trees.errors import check_limit
 from trees.growth.grower import Grower
 from trees.growth.orders import best_first, depth_first
-from trees.records import THRESHOLD, Array
-from trees.tree import Tree, in_order
+from trees.kernels import state
+from trees.kernels.records import THRESHOLD, Array
+from trees.tree.tree import Tree, in_order
 
 if TYPE_CHECKING:
-    from trees.training import Training
+    from trees.growth.training import Training
 
 CRITERIA = {
     "gini": state.GINI,

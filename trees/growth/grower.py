@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trees.engine import loop, state
-from trees.engine.sorting import keep_rows
-from trees.engine.state import Output, Scratch, Work
-from trees.records import LEVEL, NODE, TEST, Array
+from trees.kernels import loop, state
+from trees.kernels.records import LEVEL, NODE, TEST, Array
+from trees.kernels.sorting import keep_rows
+from trees.kernels.state import Output, Scratch, Work
 from trees.threads import checkpoint, parallel_map
 
 if TYPE_CHECKING:
-    from trees.training import Training
+    from trees.growth.training import Training
 
 BUDGET = 20_000_000  # cells between chances to be interrupted
 _USED = ("n_nodes", "n_nodes", "n_tests", "n_gains", "n_levels", "n_pending")  # in the order of Output

@@ -5,9 +5,9 @@ from queue import SimpleQueue
 
 import numpy as np
 
-from trees.engine.state import Output
 from trees.growth.grower import Grower, count_rows
-from trees.records import Array, concatenate
+from trees.kernels.records import Array, concatenate
+from trees.kernels.state import Output
 from trees.threads import parallel_map
 
 SMALL = 20_000  # cells that are not worth a second thread

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, ClassVar
 from trees.errors import Meaningless
 
 if TYPE_CHECKING:
-    from trees.records import Array
-    from trees.training import Training
-    from trees.tree import Tree
+    from trees.growth.training import Training
+    from trees.kernels.records import Array
+    from trees.tree.tree import Tree
 
 
 @dataclass(frozen=True)

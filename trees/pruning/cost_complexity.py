@@ -12,9 +12,9 @@ from trees.pruning.base import Pruned, Pruner
 from trees.threads import parallel_map
 
 if TYPE_CHECKING:
-    from trees.records import Array
-    from trees.training import Training
-    from trees.tree import Tree
+    from trees.growth.training import Training
+    from trees.kernels.records import Array
+    from trees.tree.tree import Tree
 
 TIE = 1e-9  # alphas or errors this close, relatively, are equal
 REPEATED_ROWS = 5000  # lookahead repeats the folds of a small table until about this many rows are tested
@@ -48,7 +48,7 @@ def node_risk(tree: Tree, cost: str) -> Array:
 
 def weakest_links(tree: Tree, risk: Array) -> Links:
     """alpha(t) = (R(t) - R(subtree)) / (leaves - 1). The least goes first; on a tie, the larger subtree."""
-    from trees.engine.walks import link_strengths
+    from trees.kernels.walks import link_strengths
 
     rise, removed = tree.drop(risk), (tree.nodes["n_children"] - 1).clip(0).astype(np.int64)
     alpha, owner = np.zeros(len(tree)), np.empty(len(tree), np.int64)

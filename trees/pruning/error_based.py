@@ -1,4 +1,4 @@
-"""C4.5's error-based pruning. The walk itself is the kernel in `trees.engine.raising`."""
+"""C4.5's error-based pruning. The walk itself is the kernel in `trees.kernels.raising`."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trees.errors import check_choice, check_number
+from trees.kernels.records import LEVEL, NODE, Array, concatenate
 from trees.pruning.base import Pruned, Pruner
-from trees.records import LEVEL, NODE, Array, concatenate
 from trees.threads import checkpoint
 
 if TYPE_CHECKING:
-    from trees.training import Training
-    from trees.tree import Tree
+    from trees.growth.training import Training
+    from trees.tree.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,8 @@ class ErrorBased(Pruner):
         check_choice("raising", self.raising, (True, False))
 
     def fit(self, training: Training) -> Pruned:
-        from trees.engine.raising import refresh_nodes
         from trees.growth.grow import CRITERIA
+        from trees.kernels.raising import refresh_nodes
 
         grown = training.grow()
         tree = next(
@@ -48,7 +48,7 @@ class ErrorBased(Pruner):
 
     def _walk(self, tree: Tree, training: Training, room: int) -> Tree | None:
         """The pruned tree, or None if `room` times the usual space is not enough."""
-        from trees.engine import raising
+        from trees.kernels import raising
 
         n_rows, width = len(training.rows), training.most_levels + 4
         entries = np.empty(2 * room * n_rows, raising.ENTRY)

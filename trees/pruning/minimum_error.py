@@ -11,7 +11,7 @@ from trees.errors import check_number
 from trees.pruning.base import Pruned, Pruner
 
 if TYPE_CHECKING:
-    from trees.training import Training
+    from trees.growth.training import Training
 
 
 @dataclass(frozen=True)

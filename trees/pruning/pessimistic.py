@@ -10,7 +10,7 @@ import numpy as np
 from trees.pruning.base import Pruned, Pruner
 
 if TYPE_CHECKING:
-    from trees.training import Training
+    from trees.growth.training import Training
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from trees.pruning.base import Pruned, Pruner
 from trees.pruning.cost_complexity import node_risk
 
 if TYPE_CHECKING:
-    from trees.training import Training
+    from trees.growth.training import Training
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pytest
 from runner.compare.board import build_board
 from runner.compare.jobs import contests, model_keys, read_jobs
 from runner.compare.metric import metric_for
-from runner.jobs import Job
+from runner.record import Job
 
 
 class Sweep:

@@ -11,7 +11,7 @@ import pytest
 
 import trees
 from trees.export import sql, sql_terms
-from trees.records import SPREAD
+from trees.kernels.records import SPREAD
 
 
 @pytest.fixture

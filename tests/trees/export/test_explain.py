@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import trees
-from trees.export import wording
+from trees.inspection import wording
 
 
 def test_every_row_ends_in_its_prediction(case):

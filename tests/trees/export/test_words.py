@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import trees
-from trees.export import wording
+from trees.inspection import wording
 
 AWKWARD = ["a & b", "<5", 'x,"y"', "</script>", "=1+1", "${x}", "O'Brien", "010", "None"]
 

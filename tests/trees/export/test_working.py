@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import trees
-from trees.working import pruning_working
+from trees.inspection.working import pruning_working
 
 
 def results(text, name):

@@ -1,0 +1,1 @@
+"""What a run leaves: its files, its report and its summary in the terminal."""

@@ -1,0 +1,1 @@
+"""What every command needs of the terminal: options, errors, progress and interrupts."""

@@ -1,0 +1,80 @@
+"""Cost-complexity pruning step by step, with every inner node's alpha."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from trees.errors import check_number
+from trees.inspection.wording import rounded
+from trees.inspection.working.impurity import figure
+from trees.kernels.records import Array
+from trees.pruning.cost_complexity import TIE, CostComplexity, node_risk, weakest_links
+from trees.tree.tree import Tree
+
+if TYPE_CHECKING:
+    from trees.estimators.model import TreeModel
+
+
+def pruning_working(model: "TreeModel", max_steps: int = 50, max_nodes: int = 30) -> str:
+    """The first `max_steps` steps, each with its `max_nodes` weakest links."""
+    check_number("max_steps", max_steps, 1, whole=True)
+    check_number("max_nodes", max_nodes, 1, whole=True)
+    pruner = model.pruner()
+    ccp = pruner if isinstance(pruner, CostComplexity) else None
+    tree = model.grown_tree_ if ccp and model.grown_tree_ else model.tree_
+    cost = ccp.cost if ccp else "error"
+    risk = node_risk(tree, cost)
+    links, total = weakest_links(tree, risk), float(tree.nodes["weight"][0])
+    # R(subtree) is kept as R(t) less this rise, which a cut takes from all the node's ancestors.
+    rise, leaves = risk - tree.leaf_sum(risk), tree.n_leaves.copy()
+
+    which = "fitted tree" if tree is model.tree_ else "tree before pruning"
+    lines = [
+        "alpha(t) = (R(t) - R(subtree)) / (leaves - 1)",
+        f"R is {_meaning(tree, cost)}, over all {rounded(total, 7)} rows.",
+        "The least alpha is cut first; on a tie, the larger subtree.",
+        f"Node numbers are those of the {which}, which has {_leaves(leaves[0])}.",
+    ]
+    if ccp and model.grown_tree_ is None:
+        lines.append("A saved model keeps only the pruned tree, so the steps start from that.")
+    for step, cut in enumerate(links.node[:max_steps].tolist()):
+        inner = np.flatnonzero(~tree.is_leaf & (links.step >= step))
+        alpha = rise[inner] / (leaves[inner] - 1)
+        alpha[alpha <= TIE * risk[inner] / leaves[inner]] = 0
+        shown = _weakest(np.where(inner == cut, -1, alpha), max_nodes)
+        lines += ["", f"Step {step + 1}"]
+        for node, strength in zip(inner[shown].tolist(), alpha[shown].tolist(), strict=True):
+            below = risk[node] - rise[node] if rise[node] < (1 - TIE) * risk[node] else 0
+            own, subtree = (f"{rounded(r * total, 7)}/{rounded(total, 7)}" for r in (risk[node], below))
+            lines.append(f"  node {node}: ({own} - {subtree}) / ({leaves[node]} - 1) = {figure(strength)}")
+        if len(inner) > len(shown):
+            lines.append(f"  and {len(inner) - len(shown):,} more, none with a lower alpha")
+        tied = np.count_nonzero(alpha <= links.alpha[step] * (1 + TIE))
+        why = f" ({tied:,} nodes tie, and none has a larger subtree)" if tied > 1 else ""
+        left = _leaves(links.n_leaves[step])
+        lines.append(f"  Cut node {cut} at alpha {figure(links.alpha[step])}{why}: {left} left.")
+        node, gone, lost = cut, leaves[cut] - 1, rise[cut]
+        while (node := tree.parent[node]) >= 0:
+            rise[node] -= lost
+            leaves[node] -= gone
+    if len(links.node) > max_steps:
+        lines += ["", f"{len(links.node) - max_steps:,} more steps follow; pruning_path() lists them all."]
+    if ccp and model.alpha_ is not None:
+        how = "was given" if ccp.alpha is not None else f"was chosen by cross-validation (rule {ccp.rule})"
+        lines += ["", f"Alpha {figure(model.alpha_)} {how}: the model has {_leaves(model.get_n_leaves())}."]
+    return "\n".join(lines) + "\n"
+
+
+def _weakest(alpha: Array, count: int) -> Array:
+    """The positions of the least alphas, in the order of their nodes."""
+    return np.sort(alpha.argsort(kind="stable")[:count])
+
+
+def _leaves(count: int) -> str:
+    return "1 leaf" if count == 1 else f"{count:,} leaves"
+
+
+def _meaning(tree: Tree, cost: str) -> str:
+    if tree.classes is None or cost == "impurity":
+        return f"the summed impurity ({tree.criterion})"
+    return "the misclassified rows" if tree.costs is None else "the cost of the misclassified rows"

@@ -1,0 +1,157 @@
+"""Send rows down a finished tree."""
+
+import numpy as np
+
+from trees.kernels.jit import kernel, signed
+from trees.kernels.nodes import target_loss
+from trees.kernels.records import SPREAD, STOP, THRESHOLD, Array
+from trees.kernels.routing import route
+from trees.kernels.state import ENTROPY
+
+# A node cut down to what a numeric split needs. Any other leads to itself; a leaf's threshold is NaN.
+HOP = np.dtype([("threshold", "f8"), ("child", "u4"), ("feature", "i4")])
+LANES = 64
+
+
+@kernel
+def make_hops(nodes: Array, tests: Array, hops: Array) -> None:
+    for i in range(len(nodes)):
+        node, hop = nodes[i], hops[i]
+        hop["threshold"], hop["feature"], hop["child"] = np.inf if node["n_children"] else np.nan, 0, i
+        if node["n_children"] and tests[node["test_start"]]["kind"] == THRESHOLD:
+            test = tests[node["test_start"]]
+            hop["threshold"], hop["feature"], hop["child"] = (
+                test["threshold"],
+                test["feature"],
+                node["first_child"],
+            )
+
+
+@kernel
+def descend(
+    nodes: Array,
+    tests: Array,
+    levels: Array,
+    hops: Array,
+    cells: Array,
+    row_step: int,
+    column_step: int,
+    rows: Array,
+    ends: Array,
+    lanes: Array,
+) -> int:
+    """Find where each row stops. A row that must spread at node t gets -1 - t; count those.
+
+    Rows go down in groups, a level at a time and without jumps, so that their waits for memory
+    overlap. From a split on levels or a missing value on, a row goes alone by the full rule.
+    """
+    spread, at, node, lane = 0, lanes[0], lanes[1], lanes[2]
+    for start in range(0, len(rows), LANES):
+        group, place = rows[start : start + LANES], ends[start : start + LANES]
+        for i in range(len(group)):
+            at[i], node[i], lane[i], place[i] = group[i] * row_step, 0, i, 0
+        count = np.uint64(len(group))
+        while count:
+            for _ in range(8):
+                for i in range(count):
+                    hop = hops[node[i]]
+                    value = cells[at[i] + np.uint64(hop["feature"] * column_step)]
+                    there = np.uint64(hop["child"]) + np.uint64(value > hop["threshold"])
+                    node[i] = there if value == value else node[i]
+            before, count = count, np.uint64(0)
+            for i in range(before):  # keep the rows that may go further
+                reached, mine = node[i], lane[i]
+                moving = (place[mine] != signed(reached)) & (hops[reached]["child"] != reached)
+                place[mine], at[count], node[count], lane[count] = reached, at[i], reached, mine
+                count += np.uint64(moving)
+        for i in range(len(group)):
+            here = place[i]
+            while not np.isnan(hops[here]["threshold"]):
+                branch = route(nodes[here], tests, levels, cells, group[i] * row_step, column_step)
+                if branch < 0:
+                    spread += branch == SPREAD
+                    here = -1 - here if branch == SPREAD else here
+                    break
+                here = nodes[here]["first_child"] + branch
+            place[i] = here
+    return spread
+
+
+@kernel
+def spread_rows(
+    nodes: Array,
+    tests: Array,
+    levels: Array,
+    share: Array,
+    cells: Array,
+    row_step: int,
+    column_step: int,
+    rows: Array,
+    ends: Array,
+    begin: int,
+    reach: Array,
+    stack: Array,
+    out_row: Array,
+    out_node: Array,
+    out_share: Array,
+) -> tuple[int, int]:
+    """List every (row, node, share) at which the rows from `begin` on stop, given `descend`'s ends.
+
+    Return the first row for which the output had no room, and the number of entries before it.
+    """
+    count = 0
+    for i in range(begin, len(rows)):
+        before, height = count, 1
+        stack[0] = ends[i] if ends[i] >= 0 else -1 - ends[i]
+        reach[stack[0]] = 1.0
+        while height:
+            height -= 1
+            here = stack[height]
+            node = nodes[here]
+            branch = (
+                route(node, tests, levels, cells, rows[i] * row_step, column_step)
+                if node["n_children"]
+                else STOP
+            )
+            if branch == STOP:
+                if count == len(out_row):
+                    return i, before
+                out_row[count], out_node[count], out_share[count] = i, here, reach[here]
+                count += 1
+                continue
+            first = node["first_child"] + max(branch, 0)
+            for child in range(first + (node["n_children"] - 1 if branch == SPREAD else 0), first - 1, -1):
+                stack[height], reach[child] = child, reach[here] * (share[child] if branch == SPREAD else 1.0)
+                height += 1
+    return len(rows), count
+
+
+@kernel
+def loss_changes(
+    parent: Array,
+    prediction: Array,
+    criterion: int,
+    costs: Array,
+    ends: Array,
+    y: Array,
+    weight: Array,
+    out: Array,
+) -> None:
+    """For each node, how the rows' loss changes if it answers in place of its children.
+
+    out[0] sums losses and out[1] their squares. The last column gets the totals of the tree as it is.
+    """
+    for i in range(len(ends)):
+        node, at, before = ends[i], len(parent), 0.0
+        while node >= 0:
+            if criterion > ENTROPY:
+                loss = target_loss(criterion, y[i], prediction[node])
+            elif len(costs):
+                loss = costs[int(y[i]), int(prediction[node])]
+            else:
+                loss = 1.0 * (y[i] != prediction[node])
+            if loss != before:
+                out[0, at] += weight[i] * (loss - before)
+                out[1, at] += weight[i] * (loss * loss - before * before)
+            node = at = parent[node]
+            before = loss

@@ -1,0 +1,65 @@
+"""Write a test into a record, and ask it about a value."""
+
+import numpy as np
+
+from trees.kernels.jit import inline, signed
+from trees.kernels.records import KNOWN, REVERSED, THRESHOLD, Array, Record
+
+UNDECIDED = -1
+
+
+@inline
+def set_threshold(test: Record, below: float, above: float) -> None:
+    """Put the threshold midway, without overflow, and read 0.15 rather than 0.15000000000000002."""
+    middle = below / 2 + above / 2
+    tidy = np.rint(middle * 1e9) / 1e9
+    if (
+        abs(middle) < 1e6
+        and abs(tidy - middle) <= 1e-15 * max(abs(below), abs(above))
+        and below < tidy < above
+    ):
+        middle = tidy
+    if not below <= middle < above:
+        middle = below
+    test["threshold"] = middle
+    test["gap"] = min(middle - below, above - middle)
+
+
+@inline
+def answer(test: Record, levels: Array, value: float) -> int:
+    """The branch that a test names for a value, or UNDECIDED."""
+    kind = test["kind"]
+    if value != value:
+        return UNDECIDED
+    if kind in (THRESHOLD, REVERSED):
+        return int(value > test["threshold"]) ^ kind
+    if kind == KNOWN:
+        return 0
+    at, count = signed(test["level_start"]), test["level_stop"] - test["level_start"]
+    while count > 1:
+        half = count >> 1
+        at += half * (levels[at + half]["level"] <= value)
+        count -= half
+    return levels[at]["branch"] if levels[at]["level"] == value else UNDECIDED
+
+
+@inline
+def route(node: Record, tests: Array, levels: Array, cells: Array, at: int, column_step: int) -> int:
+    """The branch, STOP or SPREAD for the row that starts at cells[at]."""
+    for t in range(node["test_start"], node["test_stop"]):
+        branch = answer(tests[t], levels, cells[at + tests[t]["feature"] * column_step])
+        if branch != UNDECIDED:
+            return branch
+    value = cells[at + tests[node["test_start"]]["feature"] * column_step]
+    return node["unseen"] if value == value else node["missing"]
+
+
+@inline
+def store(test: Record, levels: Array, pool: Array, at: int, pool_levels: Array, now: Record) -> None:
+    """Copy a test to pool[at], and its levels to the end of `pool_levels`."""
+    pool[at] = test
+    pool[at]["level_start"] = now["n_levels"]
+    for i in range(test["level_start"], test["level_stop"]):
+        pool_levels[now["n_levels"]] = levels[i]
+        now["n_levels"] += 1
+    pool[at]["level_stop"] = now["n_levels"]

@@ -1,0 +1,1 @@
+"""The fitted tree, its splits, and prediction."""

@@ -1,0 +1,189 @@
+"""The tree: immutable flat arrays, multiway and binary alike."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+
+from trees.data.schema import Schema
+from trees.kernels.descent import HOP, make_hops
+from trees.kernels.records import STOP, Array, concatenate, spans
+from trees.kernels.walks import breadth_first, cut_upward, sum_upward
+from trees.tree.split import Split, Test
+
+VOTE_TOLERANCE = 1e-9  # classes whose scores are this close tie, and the first of them wins
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes are numbered breadth-first: the root is 0 and a child comes after its parent."""
+
+    schema: Schema
+    target: str
+    classes: Array | None  # None for regression
+    criterion: str
+    nodes: Array  # NODE records
+    tests: Array  # TEST records: splits and surrogates
+    gains: Array  # TEST records: the candidates the search compared
+    levels: Array  # LEVEL records for both
+    value: Array  # (nodes, classes) class weights, or (nodes, 1) the mean or median
+    costs: Array | None = None  # costs[true class, predicted class]
+    shrinkage: float = 0.0
+
+    def __getstate__(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Own the arrays: a read-only memory map, as joblib may pass, would compile the kernels anew."""
+        vars(self).update(
+            {name: np.array(item) if isinstance(item, np.ndarray) else item for name, item in state.items()}
+        )
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def is_leaf(self) -> Array:
+        return self.nodes["n_children"] == 0
+
+    @cached_property
+    def parent(self) -> Array:
+        """Each node's parent; -1 for the root."""
+        return np.concatenate([[-1], np.repeat(np.arange(len(self)), self.nodes["n_children"])])
+
+    @cached_property
+    def generations(self) -> list[slice]:
+        """The nodes at each depth."""
+        reach = 1 + np.cumsum(self.nodes["n_children"])
+        found = [slice(0, 1)]
+        while found[-1].stop < len(self):
+            found.append(slice(found[-1].stop, int(reach[found[-1].stop - 1])))
+        return found
+
+    @cached_property
+    def depth(self) -> Array:
+        return np.repeat(np.arange(len(self.generations)), [g.stop - g.start for g in self.generations])
+
+    @cached_property
+    def n_leaves(self) -> Array:
+        """The number of leaves at or below each node."""
+        return self.leaf_sum(np.ones(len(self))).astype(np.int64)
+
+    @cached_property
+    def share(self) -> Array:
+        """The part of a spread row that each node receives from its parent."""
+        weight = self.nodes["weight"]
+        return np.concatenate([[1.0], weight[1:] / weight[self.parent[1:]]])
+
+    @cached_property
+    def estimate(self) -> Array:
+        """Each node's answer: class probabilities, or one column with the predicted number."""
+        raw = self.value if self.classes is None else self.value / self.value.sum(axis=1, keepdims=True)
+        if not self.shrinkage:
+            return raw
+        shrunk = raw.copy()
+        trust = 1 / (1 + self.shrinkage / self.nodes["size"][:, None])
+        for generation in self.generations[1:]:
+            above = self.parent[generation]
+            shrunk[generation] = shrunk[above] + trust[above] * (raw[generation] - raw[above])
+        return shrunk if self.classes is None else shrunk.clip(0, 1)
+
+    @cached_property
+    def prediction(self) -> Array:
+        """Each node's class index or number."""
+        return self.decide(self.estimate)
+
+    @cached_property
+    def answer(self) -> Array:
+        """Each node's class label or number."""
+        return self.prediction if self.classes is None else self.classes.take(self.prediction)
+
+    @cached_property
+    def hops(self) -> Array:
+        """The nodes in the compact form that prediction walks."""
+        hops = np.empty(len(self), HOP)
+        make_hops(self.nodes, self.tests, hops)
+        return hops
+
+    @cached_property
+    def used_columns(self) -> Array:
+        """The columns that some split or surrogate asks about."""
+        inner = self.nodes[~self.is_leaf]
+        return np.unique(self.tests["feature"][spans(inner["test_start"], inner["test_stop"])])
+
+    def decide(self, estimates: Array) -> Array:
+        """Turn estimates into numbers, or into the index of the likeliest (with costs, cheapest) class."""
+        if self.classes is None:
+            return estimates[:, 0]
+        score = estimates if self.costs is None else -estimates @ (self.costs / self.costs.max())
+        return (score >= score.max(axis=1, keepdims=True) - VOTE_TOLERANCE).argmax(axis=1)
+
+    def leaf_sum(self, amount: Array) -> Array:
+        """For each node, the total of `amount` over the leaves at or below it."""
+        return sum_upward(self.parent, np.where(self.is_leaf, amount, 0.0))
+
+    def drop(self, amount: Array) -> Array:
+        """For each inner node, its `amount` less the total of its children's; 0 for a leaf."""
+        return np.where(self.is_leaf, 0.0, amount - np.bincount(self.parent[1:], amount[1:], len(self)))
+
+    def children(self, node: int) -> range:
+        first = int(self.nodes["first_child"][node])
+        return range(first, first + int(self.nodes["n_children"][node]))
+
+    def split(self, node: int) -> Split:
+        """The split of an inner node."""
+        first, count, start, stop, _, _, missing, unseen, *_ = self.nodes.item(node)
+        test, *surrogates = self._read(self.tests, start, stop)
+        return Split(test, tuple(surrogates), range(first, first + count), missing, unseen)
+
+    def candidates(self, node: int) -> list[Test]:
+        """Each column's best split at a node, or only the chosen one where the rest were not kept."""
+        record = self.nodes[node]
+        kept = self._read(self.gains, record["gain_start"], record["gain_stop"])
+        return kept if kept or self.is_leaf[node] else [self.split(node).test]
+
+    def _read(self, pool: Array, start: int, stop: int) -> list[Test]:
+        return [Test.read(pool[i], self.levels, self.schema.features) for i in range(start, stop)]
+
+    def collapse_if_no_worse(self, change: Array, scale: Array) -> "Tree":
+        """Prune from the leaves up wherever a leaf costs no more than the subtree it replaces.
+
+        `change` is each node's cost as a leaf less its children's, and `scale` the size of such costs.
+        """
+        cut = np.empty(len(self), bool)
+        cut_upward(self.parent, np.where(self.is_leaf, 0.0, change), 1e-10 * scale, cut)
+        return self.collapse(cut)
+
+    def collapse(self, cut: Array) -> "Tree":
+        """A new tree in which the marked nodes are leaves. The root keeps its candidates."""
+        nodes = concatenate([self.nodes])
+        nodes["n_children"][cut] = 0
+        nodes, value = in_order(nodes, self.value)
+        leaf = nodes["n_children"] == 0
+        for field in ("first_child", "test_start", "test_stop"):
+            nodes[field][leaf] = 0
+        nodes["missing"][leaf] = nodes["unseen"][leaf] = STOP
+        leaf[0] = False
+        nodes["gain_stop"][leaf] = nodes["gain_start"][leaf]
+        tests = repack(nodes, "test", self.tests)
+        gains = repack(nodes, "gain", self.gains)
+        levels = repack(tests, "level", self.levels)
+        levels = concatenate([levels, repack(gains, "level", self.levels, offset=len(levels))])
+        return replace(self, nodes=nodes, value=value, tests=tests, gains=gains, levels=levels)
+
+
+def in_order(nodes: Array, *aligned: Array, root: int = 0) -> list[Array]:
+    """The nodes that the root reaches, renumbered breadth-first, and their rows of each other array."""
+    ordered, origin = np.empty_like(nodes), np.empty(len(nodes), np.int64)
+    count = breadth_first(nodes, root, ordered, origin)
+    return [ordered[:count], *(array.take(origin[:count], axis=0) for array in aligned)]
+
+
+def repack(owners: Array, name: str, pool: Array, offset: int = 0) -> Array:
+    """Keep the part of `pool` that `owners` point at, in their order, and repoint them."""
+    start, stop = owners[f"{name}_start"], owners[f"{name}_stop"]
+    kept = pool.take(spans(start, stop))
+    length = stop - start
+    stop[:] = np.cumsum(length) + offset
+    start[:] = stop - length
+    return kept
