@@ -1,6 +1,5 @@
 """`python -m runner.predict`: add a saved model's predictions to the rows of a file."""
 
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import trees
 from runner.config.dataset import DatasetConfig
 from runner.console import cli
+from runner.serving.models import find_model
 from trees import InputError
 
 USAGE = """
@@ -41,29 +41,10 @@ def main(argv: Sequence[str]) -> int:
     output = Path(options["output"] or source.parent / f"{source.stem}-scored.csv").expanduser()
     model = trees.load(find_model(options["model"], options["uri"]))
 
-    from runner.serving.batches import score_file
+    from runner.serving.score_file import score_file
 
     print("\n".join(score_file(model, config, output, rule)))
     return 0
-
-
-def find_model(name: str, uri: str | None) -> Path:
-    path = Path(name).expanduser()
-    if path.is_file():
-        return path
-    if path.is_dir():
-        for inside in (path / "model.json", path / "data" / "model.json"):  # a run, or an MLflow model
-            if inside.is_file():
-                return inside
-        jobs = [str(found.parent) for found in sorted(path.glob("*/model.json"))]
-        raise InputError(
-            f"{path} holds no model.json." + (f" Name one run, such as {jobs[0]}" if jobs else "")
-        )
-    if run := re.fullmatch(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?", name):
-        from runner.tracking import download_model
-
-        return download_model(run[1], uri)
-    raise InputError(f"model={name} is not a file, a run's folder or an MLflow run id.")
 
 
 def _value(key: str, text: str | None) -> Any:

@@ -1,52 +1,169 @@
-"""Scores of predictions, defined as in scikit-learn. NaN stands for a score that is undefined.
+"""One record for each score, defined as in scikit-learn. NaN stands for a score that is undefined.
 
-They are computed here because scikit-learn's checks take longer than a small tree's fit.
+The usual ones are computed here because scikit-learn's checks take longer than a small tree's fit.
+To add one, write its formula and give it a line in METRICS.
 """
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
+from runner.console.cli import unknown
+from runner.evaluation.outcomes import Outcomes
+from trees import InputError
+
 NAN = float("nan")
-ROW_AVERAGES = ("accuracy", "log_loss", "mae")  # meaningful in a fold of any size
+MORE_IS_BETTER, LESS_IS_BETTER = -1, 1
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    title: str
+    task: str
+    formula: Callable[[Outcomes], float]
+    sign: int  # sign * score is a loss: less is better
+    has_units: bool = False  # in the target's units, so only ratios compare across datasets
+    row_average: bool = False  # a mean over rows, so meaningful in a fold of any size
+    chance: float | None = None  # of a score of ranking: what any constant prediction gets
+
+    @property
+    def heading(self) -> str:
+        """The title at the start of a line. scikit-learn's names keep their spelling."""
+        return self.title[0].upper() + self.title[1:] if self.name in METRICS else self.title
+
+
+def accuracy(rows: Outcomes) -> float:
+    actual, _, right = rows.tallies
+    return right.sum() / actual.sum()
+
+
+def balanced_accuracy(rows: Outcomes) -> float:
+    actual, _, right = rows.tallies
+    present = actual > 0
+    return (right[present] / actual[present]).mean()
+
+
+def f1_macro(rows: Outcomes) -> float:
+    actual, called, right = rows.tallies
+    seen = actual + called > 0
+    return (2 * right[seen] / (actual + called)[seen]).mean()
+
+
+def roc_auc(rows: Outcomes) -> float:
+    areas = [ranking.auc() for ranking in rows.rankings.values()]
+    return float(np.mean(areas)) if areas else NAN
+
+
+def log_loss(rows: Outcomes) -> float:
+    if rows.proba is None:
+        return NAN
+    tiny = np.finfo(float).eps
+    return rows.mean(-np.log(rows.proba[np.arange(len(rows.y)), rows.y].clip(tiny, 1 - tiny)))
+
+
+def rmse(rows: Outcomes) -> float:
+    return _root_mean_square(rows, rows.y - rows.predicted)
+
+
+def mae(rows: Outcomes) -> float:
+    return rows.mean(np.abs(rows.y - rows.predicted))
+
+
+def r2(rows: Outcomes) -> float:
+    if not np.ptp(rows.y[rows.weight > 0]):
+        return NAN
+    return 1 - (rmse(rows) / _root_mean_square(rows, rows.y - rows.mean(rows.y))) ** 2
+
+
+def _root_mean_square(rows: Outcomes, x: np.ndarray) -> float:
+    scale = np.abs(x).max() or 1.0  # keeps the squares from overflowing
+    return scale * np.sqrt(rows.mean((x / scale) ** 2))
+
+
+# A task's first is its default.
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric("accuracy", "accuracy", "classification", accuracy, MORE_IS_BETTER, row_average=True),
+        Metric("balanced_accuracy", "balanced accuracy", "classification", balanced_accuracy, MORE_IS_BETTER),
+        Metric("f1_macro", "macro F1", "classification", f1_macro, MORE_IS_BETTER),
+        Metric("roc_auc", "ROC AUC", "classification", roc_auc, MORE_IS_BETTER, chance=0.5),
+        Metric("log_loss", "log loss", "classification", log_loss, LESS_IS_BETTER, row_average=True),
+        Metric("rmse", "RMSE", "regression", rmse, LESS_IS_BETTER, has_units=True),
+        Metric("mae", "MAE", "regression", mae, LESS_IS_BETTER, has_units=True, row_average=True),
+        Metric("r2", "R²", "regression", r2, MORE_IS_BETTER),
+    )
+}
+
+
+@cache
+def metric_named(name: str) -> Metric:
+    """One of METRICS, or a scikit-learn scorer with its own name and sign."""
+    if name in METRICS:
+        return METRICS[name]
+    from sklearn.metrics import get_scorer_names
+
+    from runner.evaluation.scorers import task_and_units
+
+    if name not in get_scorer_names():
+        raise unknown("metric", name, dict.fromkeys([*METRICS, *get_scorer_names()]))
+    task, has_units = task_and_units(name)
+    return Metric(name, name, task, partial(_by_scorer, name), MORE_IS_BETTER, has_units)
+
+
+def _by_scorer(name: str, rows: Outcomes) -> float:
+    from runner.evaluation.scorers import apply_scorer
+
+    try:
+        return apply_scorer(name, rows)
+    except ValueError:  # such as a fold that lacks a class
+        return NAN
+
+
+def metric_for(task: str, wanted: str | None) -> Metric:
+    """The wanted metric if it suits the task, otherwise the task's default."""
+    if wanted is not None and metric_named(wanted).task == task:
+        return metric_named(wanted)
+    return next(metric for metric in METRICS.values() if metric.task == task)
+
+
+def metrics_of(task: str, wanted: str | None = None) -> list[Metric]:
+    """What a run is scored by: all of ours for its task, and the wanted scorer if it suits."""
+    ours = [metric for metric in METRICS.values() if metric.task == task]
+    return list(dict.fromkeys([*ours, metric_for(task, wanted)]))
+
+
+def score(rows: Outcomes, wanted: str | None = None) -> dict[str, float]:
+    """Each of `metrics_of` by name; nothing if the rows have no weight."""
+    if not rows.weight.any():
+        return {}
+    return {metric.name: float(metric.formula(rows)) for metric in metrics_of(rows.task, wanted)}
+
+
+def check_metric(wanted: str | None, rows: Outcomes) -> None:
+    """Refuse a scorer that cannot score this table at all, such as f1 with three classes."""
+    name = metric_for(rows.task, wanted).name
+    if name in METRICS:
+        return
+    from runner.evaluation.scorers import apply_scorer
+
+    try:
+        apply_scorer(name, rows)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"metric={name} cannot score this table. scikit-learn says: {error}") from None
+
+
+ROW_AVERAGES = tuple(name for name, metric in METRICS.items() if metric.row_average)
 
 
 def classification(
     y: np.ndarray, predicted: np.ndarray, proba: np.ndarray, w: np.ndarray
 ) -> dict[str, float]:
-    """`y` and `predicted` are column numbers of `proba`; `w` holds the rows' weights."""
-    k = proba.shape[1]
-    actual, claimed = np.bincount(y, w, k), np.bincount(predicted, w, k)
-    right = np.bincount(y, w * (y == predicted), k)
-    present, seen = actual > 0, actual + claimed > 0
-    areas = [roc_auc(y == label, proba[:, label], w) for label in np.flatnonzero(present)[k == 2 :]]
-    tiny = np.finfo(float).eps
-    return {
-        "accuracy": right.sum() / actual.sum(),
-        "balanced_accuracy": (right[present] / actual[present]).mean(),
-        "f1_macro": (2 * right[seen] / (actual + claimed)[seen]).mean(),
-        "roc_auc": float(np.mean(areas)) if areas else NAN,
-        "log_loss": np.average(-np.log(proba[np.arange(len(y)), y].clip(tiny, 1 - tiny)), weights=w),
-    }
-
-
-def roc_auc(positive: np.ndarray, score: np.ndarray, w: np.ndarray) -> float:
-    """The chance that a positive row outscores a negative one, counting a tie as half."""
-    values = np.unique(score)  # few: about one for each leaf
-    rank = np.searchsorted(values, score)
-    ups, downs = np.bincount(rank, w * positive), np.bincount(rank, w * ~positive)
-    pairs = ups.sum() * downs.sum()
-    return ups @ (downs.cumsum() - downs / 2) / pairs if pairs else NAN
+    return score(Outcomes(y, predicted, w, proba.shape[1], proba))
 
 
 def regression(y: np.ndarray, predicted: np.ndarray, w: np.ndarray) -> dict[str, float]:
-    error, deviation = y - predicted, y - np.average(y, weights=w)
-    rmse = _root_mean_square(error, w)
-    return {
-        "rmse": rmse,
-        "mae": np.average(np.abs(error), weights=w),
-        "r2": 1 - (rmse / _root_mean_square(deviation, w)) ** 2 if np.ptp(y[w > 0]) else NAN,
-    }
-
-
-def _root_mean_square(x: np.ndarray, w: np.ndarray) -> float:
-    scale = np.abs(x).max() or 1.0  # keeps the squares from overflowing
-    return scale * np.sqrt(np.average((x / scale) ** 2, weights=w))
+    return score(Outcomes(y, predicted, w))

@@ -1,8 +1,13 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from sklearn import metrics
 
-from runner.evaluation import metrics as scores
+from runner.evaluation.metrics import check_metric, metric_for, metric_named, score
+from runner.evaluation.outcomes import Outcomes
+from trees import InputError
 
 
 @pytest.mark.parametrize("k", [2, 5])
@@ -16,7 +21,7 @@ def test_class_scores_equal_scikit_learn(k, seed):
         rng.integers(4, size=300),
     )
     predicted = proba.argmax(axis=1)
-    assert scores.classification(y, predicted, proba, w.astype(float)) == pytest.approx(
+    assert score(Outcomes(y, predicted, w.astype(float), k, proba)) == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(y, predicted, sample_weight=w),
             "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted, sample_weight=w),
@@ -31,7 +36,7 @@ def test_class_scores_equal_scikit_learn(k, seed):
 
 def test_regression_scores_equal_scikit_learn():
     y, predicted, w = np.random.default_rng(0).random((3, 100))
-    assert scores.regression(y, predicted, w) == pytest.approx(
+    assert score(Outcomes(y, predicted, w)) == pytest.approx(
         {
             "rmse": metrics.root_mean_squared_error(y, predicted, sample_weight=w),
             "mae": metrics.mean_absolute_error(y, predicted, sample_weight=w),
@@ -41,13 +46,48 @@ def test_regression_scores_equal_scikit_learn():
 
 
 def test_undefined_scores_are_nan():
-    ones = np.ones(3)
-    one_class = scores.classification(np.zeros(3, int), np.zeros(3, int), np.tile([0.9, 0.1], (3, 1)), ones)
-    assert np.isnan(one_class["roc_auc"])
-    assert np.isnan(scores.regression(ones * 0.1, ones, ones)["r2"])
+    ones, zeros = np.ones(3), np.zeros(3, int)
+    assert np.isnan(score(Outcomes(zeros, zeros, ones, 2, np.tile([0.9, 0.1], (3, 1))))["roc_auc"])
+    assert np.isnan(score(Outcomes(ones * 0.1, ones, ones))["r2"])
+    without_probabilities = score(Outcomes(np.arange(3), zeros, ones, 3))
+    assert np.isnan(without_probabilities["log_loss"])
+    assert without_probabilities["accuracy"] == pytest.approx(1 / 3)
 
 
 def test_huge_errors_do_not_overflow():
-    assert scores.regression(np.array([1e200, -1e200]), np.zeros(2), np.ones(2))["rmse"] == pytest.approx(
-        1e200
+    assert score(Outcomes(np.array([1e200, -1e200]), np.zeros(2), np.ones(2)))["rmse"] == pytest.approx(1e200)
+
+
+def test_every_scikit_learn_scorer_has_a_record_with_its_task():
+    for name in metrics.get_scorer_names():
+        is_regression = metrics.get_scorer(name)._score_func.__module__.endswith("_regression")
+        assert metric_named(name).task == ("regression" if is_regression else "classification"), name
+    assert metric_named("neg_mean_squared_error").has_units
+    assert not metric_named("neg_mean_absolute_percentage_error").has_units
+    assert metric_for("regression", "f1").name == "rmse"
+    with pytest.raises(InputError, match="Did you mean matthews_corrcoef"):
+        metric_named("mathews_corrcoef")
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_a_scorer_keeps_its_sign_and_follows_the_positive_class_and_weights(positive):
+    rng = np.random.default_rng(0)
+    y, proba, w = rng.integers(2, size=99), rng.dirichlet([1, 1], 99), rng.random(99)
+    rows = Outcomes(y, proba.argmax(axis=1), w, 2, proba, positive)
+    f1 = metrics.f1_score(y, rows.predicted, pos_label=positive, sample_weight=w)
+    assert score(rows, "f1")["f1"] == pytest.approx(f1)
+    found = score(rows, "neg_log_loss")
+    assert found["neg_log_loss"] == pytest.approx(-found["log_loss"])
+
+
+def test_a_scorer_that_cannot_score_the_table_is_refused():
+    with pytest.raises(InputError, match=r"metric=f1 cannot score this table.*multiclass"):
+        check_metric("f1", Outcomes(np.arange(3), np.arange(3), np.ones(3), 3, np.eye(3)))
+
+
+def test_our_own_records_need_neither_pandas_nor_scikit_learn():
+    code = (
+        "import sys; from runner.evaluation.metrics import metric_named; metric_named('mae');"
+        "sys.exit('pandas' in sys.modules or 'sklearn' in sys.modules)"
     )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -15,19 +15,7 @@ import trees
 from runner.artifacts.report.out_of_fold import class_section, residual_section
 from runner.artifacts.report.pruning import pruning_section
 from runner.artifacts.report.stability import importance_section, top_splits
-
-SCORES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "f1_macro": "Macro F1",
-    "roc_auc": "ROC AUC",
-    "log_loss": "Log loss",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-    "train_accuracy": "Training accuracy",
-    "train_rmse": "Training RMSE",
-}
+from runner.evaluation.metrics import metric_named
 
 
 def write_report(
@@ -60,7 +48,7 @@ def write_report(
     body = _template().render(
         tree=tree,
         viewer=Markup(trees.tree_viewer(tree)),
-        scores={key: name for key, name in SCORES.items() if _known(metrics.get(key))},
+        scores=_headings(metrics),
         metrics=metrics,
         baseline=baseline,
         pruning=None if model.path_ is None else pruning_section(tree, model.path_, model.alpha_),
@@ -77,6 +65,12 @@ def write_report(
         alpha_given=getattr(model.pruner(), "alpha", None) is not None,
     )
     Path(path).write_text(trees.web_page(title, body), encoding="utf-8", errors="replace")
+
+
+def _headings(metrics: Mapping[str, Any]) -> dict[str, str]:
+    held_out = {name: metric_named(name).heading for name in metrics if f"{name}_std" in metrics}
+    trained = [name.removeprefix("train_") for name in metrics if name.startswith("train_")]
+    return held_out | {f"train_{name}": f"Training {metric_named(name).title}" for name in trained}
 
 
 @cache

@@ -1,10 +1,7 @@
 """Score a file batch by batch, and put the result in place whole or not at all."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
-from uuid import uuid4
 
 import pandas as pd
 import pyarrow as pa
@@ -18,7 +15,7 @@ from runner.data.conform import Conformer
 from runner.data.files import open_cells
 from runner.data.layout import unique_names
 from runner.data.phrases import count, some
-from trees import InputError
+from trees import InputError, replacing
 
 SEPARATOR_OF = {".csv": ",", ".tsv": "\t", ".txt": "\t", ".parquet": None}
 BATCH_CELLS = 2_000_000
@@ -38,7 +35,8 @@ def score_file(model: Any, config: DatasetConfig, output: Path, rule: bool) -> l
         added = unique_names(wanted, cells.names)
         step = max(1024, BATCH_CELLS // (len(cells.names) + len(added) + len(features) + 20 * rule))
         rows, writer = 0, None
-        with _replacing(output) as file:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(output) as file:
             try:
                 for batch in cells.batches:
                     for start in range(0, max(len(batch), 1), step):
@@ -73,17 +71,3 @@ def _answers(model: Any, X: pd.DataFrame, rule: bool) -> pa.Table:
 def _writer(file: BinaryIO, output: Path, schema: pa.Schema) -> Any:
     separator = SEPARATOR_OF[output.suffix.lower()]
     return CsvWriter(file, separator) if separator else pyarrow.parquet.ParquetWriter(file, schema)
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid4().hex}.partial")
-    try:
-        with partial.open("xb") as file:
-            yield file
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
-    finally:
-        partial.unlink(missing_ok=True)

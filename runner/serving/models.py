@@ -1,0 +1,25 @@
+"""Find a saved model by any of the names that a command takes."""
+
+import re
+from pathlib import Path
+
+from trees import InputError
+
+
+def find_model(name: str, uri: str | None) -> Path:
+    path = Path(name).expanduser()
+    if path.is_file():
+        return path
+    if path.is_dir():
+        for inside in (path / "model.json", path / "data" / "model.json"):  # a run, or an MLflow model
+            if inside.is_file():
+                return inside
+        jobs = [str(found.parent) for found in sorted(path.glob("*/model.json"))]
+        raise InputError(
+            f"{path} holds no model.json." + (f" Name one run, such as {jobs[0]}" if jobs else "")
+        )
+    if run := re.fullmatch(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?", name):
+        from runner.tracking import download_model
+
+        return download_model(run[1], uri)
+    raise InputError(f"model={name} is not a file, a run's folder or an MLflow run id.")
