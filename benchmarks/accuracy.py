@@ -1,171 +1,128 @@
-"""Score lookahead and shrinkage on the fixed folds of the public tables, and print Markdown tables."""
+"""Score our algorithms beside their peers on the fixed folds of public tables, and print Markdown tables.
+
+A learner is an estimator's name without its task, then any parameters, whose values are YAML:
+
+    python -m benchmarks.accuracy --data FOLDER CART Lookahead "CART max_leaf_nodes=16 prune=null"
+"""
 
 import argparse
-import json
-import time
-import warnings
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import yaml
 
 import trees
+from benchmarks.public import Public, cross_validate, peer_scores, public_tables
+
+TIE = 0.0005  # in accuracy, or as a share of the RMSE
 
 
-class Public(NamedTuple):
-    name: str
-    X: pd.DataFrame
-    y: np.ndarray
-    fold: np.ndarray
-    classes: bool
+def read_learner(text: str) -> tuple[str, dict[str, Any]]:
+    name, *settings = text.split()
+    params = {key: yaml.safe_load(value) for key, value in (setting.split("=") for setting in settings)}
+    return name, {"n_jobs": 1} | params
 
 
-def public_tables(folder: Path) -> Iterator[Public]:
-    for name, about in json.loads((folder / "index.json").read_text(encoding="utf-8")).items():
-        if not name.startswith("weather"):
-            text = dict.fromkeys(about["categorical"], "str")
-            X = pd.read_csv(folder / f"{name}.csv", dtype=text, keep_default_na=False, na_values=[""])
-            y, classes = X.pop(about["target"]), about["task"] == "classification"
-            fold = np.loadtxt(folder / "folds" / f"{name}.txt", dtype=int)
-            yield Public(name, X, pd.factorize(y, sort=True)[0] if classes else y.to_numpy(), fold, classes)
+def score(tables: list[Public], learners: list[str], peers: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """For each of our learners that has the tables' task, and each peer that has every table, its scores."""
+    names, task = [data.name for data in tables], "Classifier" if tables[0].classes else "Regressor"
+    found = {}
+    for learner in learners:
+        name, params = read_learner(learner)
+        if hasattr(trees, name + task):
+            scores = [cross_validate(data, name, **params) for data in tables]
+            found[learner] = pd.DataFrame(scores, index=names)
+    for peer, scores in peers.groupby("learner"):
+        theirs = scores.droplevel("learner")
+        if set(names) <= set(theirs.index):
+            found[str(peer)] = theirs.loc[names]
+    return found
 
 
-def cross_validate(data: Public, algorithm: str, **params: Any) -> pd.Series:
-    """Mean accuracy or RMSE, log loss, leaves and seconds over the folds."""
-    estimator = getattr(trees, algorithm + ("Classifier" if data.classes else "Regressor"))
-    table, found = trees.Table(data.X), []
-    for fold in np.unique(data.fold):
-        test, start = data.fold == fold, time.perf_counter()
-        model = estimator(**params).fit(table.take(~test), data.y[~test])
-        row = {"seconds": time.perf_counter() - start, "leaves": model.get_n_leaves()}
-        predicted, actual = model.predict(table.take(test)), data.y[test]
-        row["score"] = (
-            np.mean(predicted == actual) if data.classes else np.mean((predicted - actual) ** 2) ** 0.5
-        )
-        if data.classes:
-            right = (model.predict_proba(table.take(test)) * (model.classes_ == actual[:, None])).sum(axis=1)
-            row["log_loss"] = -np.log(right.clip(1e-15)).mean()
-        found.append(row)
-    return pd.DataFrame(found).mean()
+def class_summary(scores: pd.DataFrame, found: dict[str, pd.DataFrame]) -> dict[str, str]:
+    row = {"Accuracy": f"{scores['accuracy'].mean():.4f}"}
+    if "c50" in found:
+        row["Wins, ties, losses against C5.0"] = _record(scores["accuracy"] - found["c50"]["accuracy"])
+    if "roc_auc" in scores:
+        row |= {"AUC": f"{scores['roc_auc'].mean():.4f}", "Log loss": f"{scores['log_loss'].mean():.4f}"}
+    if "baseline" in found:
+        skill = 1 - scores["brier"] / found["baseline"]["brier"]
+        worse = (skill < 0) | (scores["log_loss"] > found["baseline"]["log_loss"])
+        row |= {"Brier skill": f"{skill.mean():.4f}", "Tables worse than base rates": str(worse.sum())}
+    return row
 
 
-def across(tables: list[Public], algorithm: str, **params: Any) -> pd.DataFrame:
-    return pd.DataFrame({data.name: cross_validate(data, algorithm, **params) for data in tables}).T
+def number_summary(scores: pd.DataFrame, found: dict[str, pd.DataFrame]) -> dict[str, str]:
+    ratio = scores["rmse"] / found["rpart"]["rmse"]
+    return {"RMSE over rpart's": f"{ratio.mean():.4f}", "Wins, ties, losses": _record(1 - ratio)}
 
 
-def versus(ours: pd.Series, theirs: pd.Series, higher_wins: bool) -> str:
-    lead = ((ours - theirs) if higher_wins else (1 - ours / theirs).fillna(0)) * 100
-    record = f"{(lead > 0.05).sum()} wins, {(lead.abs() <= 0.05).sum()} ties, {(lead < -0.05).sum()} losses"
-    return f"{lead.mean():+.2f} points ({record})" if higher_wins else f"{-lead.mean():+.1f}% ({record})"
+def _record(lead: pd.Series) -> str:
+    return f"{(lead > TIE).sum()}, {(lead.abs() <= TIE).sum()}, {(lead < -TIE).sum()}"
 
 
-def defaults(classes: list[Public], numbers: list[Public], options: argparse.Namespace) -> None:
-    peers = pd.read_csv(options.data / "reference" / "cv.csv", index_col=["system", "dataset"])
-    for tables, peer in ((classes, "c50"), (numbers, "rpart_min")):
-        found = {name: across(tables, name, random_state=options.seed) for name in ("Lookahead", "CART")}
-        found[peer] = peers.loc[peer].loc[found["CART"].index]
-        print(f"\n| Table | {' | '.join(found)} | Time, lookahead / CART |\n|---|---|---|---|---|")
-        for name in found["CART"].index:
-            cells = [
-                f"{one['score'][name]:.{4 if one['score'][name] < 1e3 else 5}g} ({one['leaves'][name]:.0f})"
-                for one in found.values()
-            ]
-            cost = found["Lookahead"]["seconds"][name] / found["CART"]["seconds"][name]
-            print(f"| {name} | {' | '.join(cells)} | {cost:.1f} |")
-        for name, one in found.items():
-            score = f"mean accuracy {one['score'].mean():.4f}, " if tables is classes else ""
-            record = versus(one["score"], found[peer]["score"], tables is classes)
-            leaves = _geometric(one["leaves"])
-            print(f"{name}: {score}geometric mean leaves {leaves:.1f}; against {peer} {record}")
+def summary(found: dict[str, pd.DataFrame], classes: bool) -> pd.DataFrame:
+    """Means over the tables; sizes are geometric means, and seconds the total of one fit on each."""
+    rows = {}
+    for learner, scores in found.items():
+        row = rows[learner] = (class_summary if classes else number_summary)(scores, found)
+        if scores["leaves"].notna().all():
+            row["Leaves"] = f"{np.exp(np.log(scores['leaves']).mean()):.1f}"
+        if "seconds" in scores:
+            row["CPU seconds"] = f"{scores['seconds'].sum():.2f}"
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Learner")
 
 
-def capped(classes: list[Public], numbers: list[Public], options: argparse.Namespace) -> None:
-    for cap in (8, 16):
-        for tables, measure in ((classes, "accuracy"), (numbers, "RMSE")):
-            ours, greedy = (
-                across(tables, name, max_leaf_nodes=cap, prune=None) for name in ("Lookahead", "CART")
-            )
-            record = versus(ours["score"], greedy["score"], tables is classes)
-            print(f"At most {cap} leaves, {measure}: {record}")
+def by_table(found: dict[str, pd.DataFrame], measure: str) -> pd.DataFrame:
+    """One measure for each table, with the leaves in brackets."""
+    columns = {
+        learner: scores[measure].map("{:.5g}".format) + scores["leaves"].map(" ({:.0f})".format)
+        for learner, scores in found.items()
+        if measure in scores
+    }
+    return pd.DataFrame(columns).replace(r" \(nan\)", "", regex=True).rename_axis(measure)
 
 
-def choices(classes: list[Public], numbers: list[Public], options: argparse.Namespace) -> None:
-    """Each algorithm with its own pruner, and CART with each pruner."""
-    settings: list[tuple[str, dict[str, Any]]] = [("ID3", {}), ("C45", {}), ("C45", {"variant": "textbook"})]
-    settings += [("CART", {"prune": prune}) for prune in ("none", "pre", *trees.PRUNERS)]
-    settings += [("CART", {"prune": trees.CostComplexity(rule="1se")}), ("Lookahead", {})]
-    print("\n| Algorithm | Options | Mean accuracy | Leaves |\n|---|---|---|---|")
-    for name, params in settings:
-        found = across(classes, name, random_state=options.seed, **params)
-        print(f"| {name} | {params} | {found['score'].mean():.4f} | {_geometric(found['leaves']):.1f} |")
-    small, large = (across(numbers, "CART", min_samples_leaf=n)["score"] for n in (1, 5))
-    print("RMSE with min_samples_leaf=5 over the default's:", (large / small).round(3).to_dict())
-
-
-def _geometric(leaves: pd.Series) -> float:
-    return float(np.exp(np.log(leaves).mean()))
-
-
-def shrinkage(classes: list[Public], numbers: list[Public], options: argparse.Namespace) -> None:
-    for tables, column, measure in ((classes, "log_loss", "log loss"), (numbers, "score", "RMSE")):
-        ours, plain = (
-            across(tables, "CART", shrinkage=s, random_state=options.seed)[column] for s in ("cv", None)
-        )
-        if tables is classes:  # a loss near 0 makes a ratio meaningless
-            wins = f"lower on {(ours < plain).sum()} of {len(tables)} tables"
-            print(f"Shrinkage, {measure}: mean {ours.mean():.3f} against {plain.mean():.3f}, {wins}")
-        else:
-            print(f"Shrinkage, {measure}: {versus(ours, plain, False)}")
-
-
-def optimal(classes: list[Public], numbers: list[Public], options: argparse.Namespace) -> None:
-    """Depth 3 on the first fold's training rows, one-hot coded, with medians for missing numbers."""
-    from pycontree import ConTree
-
-    found = []
-    for data in classes:
-        train = data.fold != data.fold.min()
-        X = pd.get_dummies(data.X[train], dtype=float)
-        X, y, row = X.fillna(X.median()).fillna(0).to_numpy(float), data.y[train], []
-        for model in (
-            trees.CARTClassifier(max_depth=3, prune=None),
-            trees.LookaheadClassifier(max_depth=3),
-            ConTree(max_depth=3, time_limit=options.limit),
-        ):
-            start = time.perf_counter()
-            with warnings.catch_warnings(action="ignore"):
-                model.fit(X, y)
-            row += [time.perf_counter() - start, np.mean(model.predict(X) == y)]
-        if row[4] >= options.limit:
-            print(f"ConTree did not finish {data.name} in {options.limit} s, so that table is left out.")
-        else:
-            found.append(row)
-    _, greedy, seconds, ours, their_seconds, best = np.sum(found, axis=0)
-    share = (ours - greedy) / (best - greedy)
-    print(f"Depth 3: {share:.0%} of ConTree's gain, in {seconds:.1f} s against {their_seconds:.0f} s")
-
-
-STUDIES: dict[str, Callable[[list[Public], list[Public], argparse.Namespace], None]] = {
-    study.__name__: study for study in (defaults, choices, capped, shrinkage, optimal)
-}
+def print_markdown(frame: pd.DataFrame) -> None:
+    frame = frame.fillna("").reset_index()
+    for row in [list(frame.columns), ["---"] * frame.shape[1], *frame.to_numpy().tolist()]:
+        print(f"| {' | '.join(row)} |")
+    print(flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
-    parser.add_argument("study", choices=STUDIES, nargs="+")
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks.accuracy",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("learners", nargs="+")
     parser.add_argument(
         "--data", type=Path, required=True, help="holds index.json, folds/ and reference/cv.csv"
     )
-    parser.add_argument("--seed", type=int, default=0, help="of the inner folds (0)")
-    parser.add_argument("--limit", type=int, default=60, help="seconds that ConTree may take on a table (60)")
+    parser.add_argument("--task", choices=("classification", "regression"), help="only these tables")
+    parser.add_argument("--tables", nargs="+", default=(), help="only the tables of these names")
+    parser.add_argument(
+        "--each",
+        nargs="+",
+        default=(),
+        choices=("accuracy", "roc_auc", "log_loss", "brier", "rmse", "seconds"),
+        help="also list these measures for each table",
+    )
     options = parser.parse_args()
-    tables = list(public_tables(options.data))
+    tables, peers = list(public_tables(options.data, options.tables)), peer_scores(options.data)
     trees.compile_kernels()
-    trees.LookaheadClassifier(max_depth=3).fit(tables[0].X, tables[0].y)
-    for name in options.study:
-        STUDIES[name]([t for t in tables if t.classes], [t for t in tables if not t.classes], options)
+    for task, classes in ("classification", True), ("regression", False):
+        chosen = [data for data in tables if data.classes == classes]
+        if chosen and options.task in (None, task):
+            found = score(chosen, options.learners, peers)
+            print(f"{len(chosen)} {task} tables\n")
+            print_markdown(summary(found, classes))
+            for measure in options.each:
+                if measure == "seconds" or (measure != "rmse") == classes:
+                    print_markdown(by_table(found, measure))
 
 
 if __name__ == "__main__":
