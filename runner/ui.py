@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection
 
 from runner.console import cli
-from runner.tracking import address
+from runner.tracking import address, keep_local
 from trees import InputError
 
 USAGE = """
@@ -26,6 +26,7 @@ HOST = "127.0.0.1"
 
 def main(argv: Sequence[str]) -> int:
     options = cli.read_options(argv, USAGE, sweep=None, port=None, uri=None)
+    keep_local()
     uri = address.resolve(options["uri"])
     if address.is_server(uri):
         print(f"That server has its own UI.\n{_links(uri, address.ui_address(uri), options['sweep'])}")

@@ -7,7 +7,7 @@ from pathlib import Path
 from runner.config.schema import TrackingConfig
 from runner.console import cli
 from runner.record import jobs_in
-from runner.tracking import address
+from runner.tracking import address, keep_local
 from trees import InputError
 
 USAGE = """
@@ -28,6 +28,7 @@ def main(argv: Sequence[str]) -> int:
     if not jobs:
         raise InputError(f"There is no run in {options['folder']}.")
 
+    keep_local()
     from runner.tracking.store import Store, failures
 
     uri = address.resolve(options["uri"])

@@ -14,8 +14,8 @@ from pathlib import Path
 from omegaconf import OmegaConf
 
 from runner.compare import compare_sweep
-from runner.compare.metric import METRICS
 from runner.console.cli import collect_garbage_rarely, read_options, run_command, unknown
+from runner.evaluation.metrics import METRICS
 from runner.record import CONFIGS, SWEEPS, jobs_in, sweep_folders
 from runner.tracking import log_sweep
 from trees import InputError

@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from runner.compare.jobs import Job, grouped
-from runner.compare.metric import Metric
 from runner.compare.selection import Estimate, honest_estimate
 from runner.compare.significance import DIGITS, LEVEL, corrected_t_test, holm
+from runner.evaluation.metrics import Metric
 
 FoldScores = dict[tuple[str, int, int], float]
 

@@ -13,11 +13,11 @@ from runner.artifacts.spreadsheet import write_csv
 from runner.compare.board import Board, build_board
 from runner.compare.findings import Section, describe_board, describe_ranking, mean_score_title
 from runner.compare.jobs import Job, contests, grouped, model_keys, read_jobs, swept_keys
-from runner.compare.metric import metric_for
 from runner.compare.page import comparison_page
 from runner.compare.plots import numeric_keys, pareto_plot, rank_plot, sweep_plot
 from runner.compare.ranking import Ranking, build_ranking
 from runner.compare.terminal import print_sections
+from runner.evaluation.metrics import metric_for
 
 Plots = Iterator[tuple[str, Figure]]
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from runner.compare.board import Board
 from runner.compare.jobs import rounded
-from runner.compare.metric import Metric, metric_for
 from runner.compare.ranking import Ranking
 from runner.compare.significance import LEVEL
+from runner.evaluation.metrics import Metric, metric_for
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 import trees
 from runner.compare.jobs import Job, rounded, varying
-from runner.compare.metric import Metric
 from runner.compare.ranking import Ranking
+from runner.evaluation.metrics import Metric
 
 MOST_SERIES = len(trees.PALETTE)
 MARKERS = "os^DvP<X>p"

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from runner.compare.board import Board, with_verdicts
-from runner.compare.metric import Metric
 from runner.compare.significance import DIGITS, LEVEL, datasets_needed, friedman, holm, ranks, wilcoxon
+from runner.evaluation.metrics import Metric
 
 
 @dataclass(frozen=True)

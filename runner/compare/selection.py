@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from runner.compare.jobs import Job
-from runner.compare.metric import Metric
+from runner.evaluation.metrics import Metric
 
 RESAMPLES = 1000
 BLOCKS = 997  # larger tables are resampled in this many interleaved blocks, at a constant cost

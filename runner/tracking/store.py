@@ -28,7 +28,7 @@ from runner.console.cli import reason
 from runner.record import CONFIGS, RECORD, RESULTS, Job, jobs_in, text
 from runner.tracking import address
 from runner.tracking.view import view_state
-from trees import InputError
+from trees import InputError, replacing
 
 LOGGED_FOLDS = 200
 COMPARISON = "comparison"
@@ -36,9 +36,6 @@ DESCRIPTION = "mlflow.note.content"
 LINKED = {"Report": "report.html", "Tree": "tree.svg", "Gain table": "gain_table.csv"}  # from the description
 PATIENCE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": ("0", "2"), "MLFLOW_HTTP_REQUEST_TIMEOUT": ("4", "30")}
 _OURS_TO_SET = [name for name in PATIENCE if name not in os.environ]
-
-logging.getLogger("mlflow").setLevel(logging.ERROR)
-logging.getLogger("alembic").setLevel(logging.ERROR)
 
 
 @contextmanager
@@ -62,6 +59,8 @@ def _be_patient(patient: bool) -> None:
 
 class Store:
     def __init__(self, uri: str, experiment: str = "", create: bool = True) -> None:
+        for library in ("mlflow", "alembic"):
+            logging.getLogger(library).setLevel(logging.ERROR)
         self.uri, self.experiment = address.conceal(uri), experiment
         self.file = address.store_file(uri)
         self.runs: dict[str, str] = {}  # job id -> run id
@@ -87,7 +86,8 @@ class Store:
             if not file.is_file():
                 draft = Path(scratch, file.name)
                 MlflowClient(address.SQLITE + draft.as_posix())
-                Path(shutil.copyfile(draft, f"{file}.new")).replace(file)
+                with replacing(file) as new:
+                    new.write(draft.read_bytes())
 
     @cached_property
     def experiment_id(self) -> str:
@@ -181,6 +181,8 @@ class Store:
         for name in (*RESULTS, *CONFIGS, RECORD):
             if (job.folder / name).is_file():
                 self.client.log_artifact(run_id, str(job.folder / name), name.rpartition("/")[0] or None)
+        if not (job.folder / "model.json").is_file():
+            return
         with tempfile.TemporaryDirectory() as scratch:
             mlflow.pyfunc.save_model(
                 scratch,
@@ -189,6 +191,13 @@ class Store:
                 pip_requirements=_requirements(),
             )
             self.client.log_artifacts(run_id, scratch, "model")
+
+    def log_sweep(self, folder: Path) -> None:
+        self.save_view(folder.name)
+        if (folder / "comparison.html").is_file() and any(job.run_id for job in jobs_in(folder)):
+            self.attach_comparison(
+                folder, [p for p in folder.iterdir() if p.suffix in (".csv", ".html", ".svg")]
+            )
 
     def attach_comparison(self, folder: Path, files: Sequence[Path]) -> None:
         """The files go with the sweep's first run, and every run's description links to them."""

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Any
 
 from runner.console.cli import collect_garbage_rarely, command_line, say
 from runner.record import Job
-from runner.tracking import address
+from runner.tracking import address, keep_local
 from trees import InputError
 
 if TYPE_CHECKING:
@@ -97,6 +97,19 @@ class Tracker:
     def save_view(self, sweep: str) -> None:
         self._request("save_view", sweep)
 
+    def log_sweep(self, folder: Path) -> None:
+        self._request("log_sweep", folder)
+
+    def report(self, folder: Path) -> None:
+        """Wait for everything asked so far. Print the link to a run or a sweep, or how to upload it later."""
+        if experiment_id := self.finish(folder):
+            base, job = address.ui_address(self.uri), Job.read(folder)
+            if job:
+                link = address.run_link(base, experiment_id, str(job.run_id))
+            else:
+                link = address.table_link(base, experiment_id, folder.absolute().name)
+            print(address.directions(self.uri, link))
+
     def finish(self, folder: Path) -> str | None:
         """Wait for everything asked so far, and give the experiment's id if it all went well."""
         if not (self._process and self._used):
@@ -135,6 +148,7 @@ def serve() -> None:
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
 
+    keep_local()
     from runner.tracking.store import Store, failures
 
     store, experiment_id, error = None, None, None

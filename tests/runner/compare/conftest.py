@@ -8,7 +8,7 @@ import pytest
 
 from runner.compare.board import build_board
 from runner.compare.jobs import contests, model_keys, read_jobs
-from runner.compare.metric import metric_for
+from runner.evaluation.metrics import metric_for
 from runner.record import Job
 
 

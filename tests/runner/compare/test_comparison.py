@@ -4,8 +4,8 @@ import pytest
 
 from runner.compare import compare_sweep
 from runner.compare.__main__ import main
-from runner.compare.metric import METRICS
 from runner.compare.plots import sweep_plot
+from runner.evaluation.metrics import METRICS
 from trees import InputError
 
 SPREAD = np.array([-0.02, 0.01, 0.0, 0.02, -0.01])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from runner.compare.metric import METRICS
 from runner.compare.selection import RESAMPLES, bias_corrected, honest_estimate
+from runner.evaluation.metrics import METRICS
 
 
 def estimate(sweep, metric="accuracy"):
