@@ -18,10 +18,23 @@ from typing import Any, NoReturn
 
 from trees import InputError
 
+# Control characters but tab and newline, and the marks that reverse the direction of text.
+UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Text that a terminal shows rather than obeys: an escape character becomes `\\x1b`."""
+    return UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def show(text: str) -> None:
+    """Print a result."""
+    print(printable(text))
+
 
 def say(text: str) -> None:
     """Tell the user something that is not a result."""
-    print(text, file=sys.stderr, flush=True)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def without_credentials(text: str) -> str:

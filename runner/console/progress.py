@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 import trees
+from runner.console.cli import printable
 
 LOG_SECONDS = 10
 
@@ -31,7 +32,7 @@ class Progress:
         self._live.stop()
 
     def say(self, text: str) -> None:
-        self._console.print(Text(text), soft_wrap=True)
+        self._console.print(Text(printable(text)), soft_wrap=True)
 
     def compile(self) -> None:
         """Compile the kernels if this is the first run, and say so."""
@@ -43,7 +44,7 @@ class Progress:
     def show(self) -> None:
         now = time.monotonic()
         count = f"{self.done}/{self.total}" if self.total else ""
-        words = "  ".join(filter(None, [count, f"{now - self._began:.0f} s", self.detail]))
+        words = "  ".join(filter(None, [count, f"{now - self._began:.0f} s", printable(self.detail)]))
         if self._console.is_terminal:
             line = Table.grid(padding=(0, 1))
             bar = ProgressBar(self.total or None, self.done, width=24)
