@@ -1,4 +1,4 @@
-from .data.folds import stratified_order as stratified_order
+from .fitting.folds import stratified_order as stratified_order
 from .data.table import Table as Table
 from .errors import MAX_CELLS as MAX_CELLS
 from .errors import MAX_CLASSES as MAX_CLASSES
@@ -19,9 +19,16 @@ from .estimators.compiling import is_compiled as is_compiled
 from .estimators.model import TreeModel as TreeModel
 from .export.nested import from_dict as from_dict
 from .files import replacing as replacing
-from .fitting.settings import check_settings as check_settings
+from .estimators.algorithms import Algorithm as Algorithm
+from .estimators.algorithms import c45 as c45
+from .estimators.algorithms import cart as cart
+from .estimators.algorithms import id3 as id3
+from .estimators.algorithms import lookahead as lookahead
+from .data.sample import Sample as Sample
+from .data.targets import default_positive as default_positive
+from .kernels.criteria import CRITERIA as CRITERIA
 from .inspection import wording as wording
-from .io import load as load
+from .estimators.storage import load as load
 from .plot.document import web_page as web_page
 from .plot.fonts import plot_style as plot_style
 from .plot.page import tree_viewer as tree_viewer

@@ -18,6 +18,7 @@ class Feature:
     name: str
     kind: Literal["number", "date", "category"] = "number"
     levels: tuple[Level, ...] = ()
+    ordered: bool = False  # the levels are in the user's order, and splits keep to it
 
     @cached_property
     def position(self) -> dict[Level, int]:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from trees.data.encoding import learn
+from trees.data.encoding import encode, learn
+from trees.data.schema import Schema
 from trees.errors import InputError
 from trees.kernels import sorting
 from trees.kernels.records import Array, flat
@@ -32,6 +33,13 @@ class Table:
         threads = thread_count(n_jobs) if self.values.size > SMALL else 1
         self.columns = self._bin(threads)
         self.lists = self._sort(threads)
+
+    @classmethod
+    def encoded(cls, X: Any, schema: Schema, needed: Iterable[int] | None = None) -> "Table":
+        """New rows, encoded as a tree's training rows were. They can be routed, but not grown on."""
+        table = cls.__new__(cls)
+        table.schema, table.values, table.rows = schema, encode(X, schema, needed), None
+        return table
 
     def __len__(self) -> int:
         return len(self.values if self.rows is None else self.rows)

@@ -1,7 +1,7 @@
 """Check and encode what `fit` is given besides X: the target, weights and costs."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -68,7 +68,7 @@ def encode_classes(y: Any) -> tuple[Array, Array]:
     return found[order], order.argsort().astype(np.uint16).take(codes)
 
 
-def encode_numbers(y: Any, criterion: str) -> Array:
+def encode_numbers(y: Any) -> Array:
     if y.dtype.kind in "mM":
         raise InputError(f"y must be numeric, not {y.dtype}. Turn it into a number of days or seconds.")
     numbers = _floats(y, "y")
@@ -76,9 +76,29 @@ def encode_numbers(y: Any, criterion: str) -> Array:
         raise InputError(
             f"y holds NaN, infinity or a number beyond {LARGEST:g}. Leave those rows out, or rescale."
         )
-    if criterion == "poisson" and (numbers.min() < 0 or numbers.max() == 0):
-        raise InputError("The poisson criterion needs a target that is never negative and not always zero.")
     return numbers
+
+
+def check_counts(y: Array) -> None:
+    if y.min() < 0 or y.max() == 0:
+        raise InputError("The poisson criterion needs a target that is never negative and not always zero.")
+
+
+def evident_positive(classes: Sequence[Any]) -> int | None:
+    """The position of 1 or true, if the labels are such."""
+    words = [str(label).lower().removesuffix(".0") for label in classes]
+    for pair in (("0", "1"), ("-1", "1"), ("false", "true")):
+        if sorted(words) == list(pair):
+            return words.index(pair[1])
+    return None
+
+
+def default_positive(classes: Sequence[Any], counts: Array) -> int | None:
+    """The position of the class of interest among two: 1 or true, else the rarer, else the later."""
+    if len(classes) != 2:
+        return None
+    evident = evident_positive(classes)
+    return int(counts[1] <= counts[0]) if evident is None else evident
 
 
 def encode_weights(sample_weight: Any, n_rows: int) -> Array | None:

@@ -1,80 +1,169 @@
-"""The scikit-learn estimators and their parameters. docs/library.md describes each parameter."""
+"""The estimators for ID3, C4.5, CART and lookahead."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from trees.estimators import parameters
+from trees.estimators.manual import documented
 from trees.estimators.model import Classifier, Regressor
-from trees.pruning import Pruner
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
-class _Parameters:
-    criterion: str = "auto"
-    prune: str | Pruner | None = "auto"
-    max_depth: int | None = None
-    min_samples_split: float = 2
-    min_samples_leaf: float | None = None
-    min_gain: float = 0.0
-    max_leaf_nodes: int | None = None
-    shrinkage: float | str | None = None
-    categorical_features: Any = None
-    n_jobs: int | None = None
-    random_state: Any = 0
+class ID3Classifier(parameters.ID3Parameters, Classifier):
+    """Information gain, a branch for each level and one for missing values; not pruned by default.
 
+    Parameters
+    ----------
+    {parameters}
+    {class_parameters}
 
-@dataclass(kw_only=True, repr=False, eq=False)
-class _ClassParameters(_Parameters):
-    class_weight: str | Mapping[Any, float] | None = None
-    cost_matrix: Sequence[Sequence[float]] | None = None
+    Attributes
+    ----------
+    {attributes}
 
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class _BinaryParameters(_Parameters):
-    surrogates: str = "auto"
-    many_levels: int | None = 50
-
-
-@dataclass(kw_only=True, repr=False, eq=False)
-class ID3Classifier(_ClassParameters, Classifier):
-    """Information gain, a branch for each level and one for missing values; not pruned by default."""
+    Examples
+    --------
+    >>> import trees
+    >>> X, y = [["sun"], ["sun"], ["rain"], ["rain"]], ["go", "go", "stay", "stay"]
+    >>> trees.ID3Classifier().fit(X, y).predict([["rain"]]).tolist()
+    ['stay']
+    """
 
     algorithm = "id3"
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
-class C45Classifier(_ClassParameters, Classifier):
-    """Gain ratio and fractional rows: Quinlan's pruned `release8`, or the plain `textbook` form."""
+class C45Classifier(parameters.C45Parameters, Classifier):
+    """Gain ratio, a branch for each level, fractional rows and error-based pruning.
+
+    Parameters
+    ----------
+    {parameters}
+    {class_parameters}
+    variant : "release8" or "textbook", default="release8"
+        Quinlan's program, as in Weka's J48, or plain gain ratio without pruning.
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    >>> import trees
+    >>> X, y = [["sun"], ["sun"], ["rain"], ["rain"]], ["go", "go", "stay", "stay"]
+    >>> trees.C45Classifier().fit(X, y).predict([["rain"]]).tolist()
+    ['stay']
+    """
 
     algorithm = "c45"
-    variant: str = "release8"
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
-class CARTClassifier(_BinaryParameters, _ClassParameters, Classifier):
-    """Binary Gini splits with surrogates, pruned by cross-validated cost-complexity."""
+class CARTClassifier(parameters.CARTClassParameters, Classifier):
+    """Binary Gini splits, pruned by cross-validated cost-complexity.
+
+    Parameters
+    ----------
+    {parameters}
+    {class_parameters}
+    {binary_parameters}
+    variant : None or "textbook", default=None
+        "textbook" is Breiman's CART: pruned by errors, with surrogates and plain shares.
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    >>> import trees
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> trees.CARTClassifier(max_depth=3).fit(X, y).predict([[5], [35]]).tolist()
+    ['low', 'high']
+    """
 
     algorithm = "cart"
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
-class CARTRegressor(_BinaryParameters, Regressor):
-    """Binary squared-error splits with surrogates, pruned by cross-validated cost-complexity."""
+class CARTRegressor(parameters.CARTParameters, Regressor):
+    """Binary squared-error splits, pruned by cross-validated cost-complexity.
+
+    Parameters
+    ----------
+    {parameters}
+    {binary_parameters}
+    variant : None or "textbook", default=None
+        "textbook" is Breiman's CART: pruned by errors, with surrogates and plain shares.
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    >>> import trees
+    >>> X, y = [[x] for x in range(40)], [1.0] * 20 + [3.0] * 20
+    >>> trees.CARTRegressor(max_depth=1, prune=None).fit(X, y).predict([[5], [35]]).tolist()
+    [1.0, 3.0]
+    """
 
     algorithm = "cart"
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
-class LookaheadClassifier(_BinaryParameters, _ClassParameters, Classifier):
-    """CART's splits, chosen by the trees they lead to rather than by their own gain."""
+class LookaheadClassifier(parameters.LookaheadClassParameters, Classifier):
+    """CART's splits, chosen by the trees they lead to rather than by their own gain.
+
+    Parameters
+    ----------
+    {parameters}
+    {class_parameters}
+    {binary_parameters}
+    effort : int, default=2
+        How widely to search, from 1 to 5.
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    >>> import trees
+    >>> X, y = [[x] for x in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> trees.LookaheadClassifier(max_depth=3).fit(X, y).predict([[5], [35]]).tolist()
+    ['low', 'high']
+    """
 
     algorithm = "lookahead"
-    effort: int = 2
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
-class LookaheadRegressor(_BinaryParameters, Regressor):
-    """CART's splits, chosen by the trees they lead to rather than by their own gain."""
+class LookaheadRegressor(parameters.LookaheadParameters, Regressor):
+    """CART's splits, chosen by the trees they lead to rather than by their own gain.
+
+    Parameters
+    ----------
+    {parameters}
+    {binary_parameters}
+    effort : int, default=2
+        How widely to search, from 1 to 5.
+
+    Attributes
+    ----------
+    {attributes}
+
+    Examples
+    --------
+    >>> import trees
+    >>> X, y = [[x] for x in range(40)], [1.0] * 20 + [3.0] * 20
+    >>> trees.LookaheadRegressor(max_depth=1, prune=None).fit(X, y).predict([[5], [35]]).tolist()
+    [1.0, 3.0]
+    """
 
     algorithm = "lookahead"
-    effort: int = 2

@@ -2,8 +2,8 @@
 
 import copy
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,45 +13,59 @@ from trees.kernels.sorting import keep_rows
 from trees.kernels.state import Output, Scratch, Work
 from trees.threads import checkpoint, parallel_map
 
-if TYPE_CHECKING:
-    from trees.growth.training import Training
+from trees.data.sample import Sample
+from trees.kernels.criteria import ENTROPY
 
 BUDGET = 20_000_000  # cells between chances to be interrupted
 _USED = ("n_nodes", "n_nodes", "n_tests", "n_gains", "n_levels", "n_pending")  # in the order of Output
 _NO_NUMBERS = np.empty(0)
 _NO_LINKS, _NO_COSTS = np.empty((3, 0), np.int32), np.empty((4, 0))
 
-# Once it has freed a block this large, glibc keeps twice as much for reuse (see mallopt(3)). Otherwise
-# it returns each fit's arrays to the system, and paging them in again is a quarter of a mid-sized fit.
-np.empty(30_000_000, np.uint8)
+
+@cache
+def _keep_freed_memory() -> None:
+    """Once it has freed a block this large, glibc keeps twice as much for reuse (see mallopt(3)).
+
+    Otherwise it returns each fit's arrays to the system, and paging them in again is a quarter of a
+    mid-sized fit.
+    """
+    np.empty(30_000_000, np.uint8)
+
+
+@cache
+def x_log_x_table(bits: int) -> Array:
+    """k * log2(k) for every k below 2 ** bits."""
+    whole = np.arange(1 << bits, dtype=float)
+    return whole * np.log2(whole.clip(1))
 
 
 class Grower:
     """Starts with the root pending. `out.pending[: now["n_pending"]]` is the stack of nodes to split."""
 
-    def __init__(self, training: "Training", rules: Array) -> None:
-        table = training.table
-        self.rules, self.n_rows = rules, len(training.rows)
+    def __init__(self, sample: Sample, rules: Array, owns_table: bool = False) -> None:
+        _keep_freed_memory()
+        table = sample.table
+        self.rules, self.n_rows = rules, len(sample.rows)
         self.columns = table.columns._replace(info=table.columns.info.copy())
         self.n_columns = len(table.schema.features)
-        self.n_classes = training.n_classes
+        self.n_classes = sample.n_classes
         rule, n_bins = rules[0], len(self.columns.bin_value)
-        self.most_bins = max(training.most_levels, min(n_bins, 256), 2) + 2
-        lists = _training_lists(training)
+        self.most_bins = max(sample.most_levels, min(n_bins, 256), 2) + 2
+        lists = _sample_lists(sample, owns_table, rule["criterion"] == state.ABSOLUTE_ERROR)
         by_class = np.empty((4, max(self.n_classes, 2)))
-        by_class[state.CLASS_UNIT] = 1 / training.growth_class_weight
-        weight = training.growth_weight
+        by_class[state.CLASS_UNIT] = 1 / sample.growth_class_weight
+        weight = sample.growth_weight
         self.work = Work(
             lists=lists,
             carried=weight[lists[0, : self.n_rows]] if rule["spreading"] else _NO_NUMBERS,
-            y=training.y,
-            klass=training.klass,
-            label=training.klass,
+            y=sample.y,
+            klass=sample.klass,
+            label=sample.klass,
             weight=weight.copy() if rule["spreading"] else weight,
-            branch=training.klass,
-            right=np.empty(len(training.klass) // 64 + 1, np.uint64),
+            branch=sample.klass,
+            right=np.empty(len(sample.klass) // 64 + 1, np.uint64),
             by_class=by_class,
-            xlogx=training.xlogx,
+            xlogx=x_log_x_table(self.n_rows.bit_length() if rule["criterion"] == ENTROPY else 12),
             hist=np.empty((n_bins, max(self.n_classes, 3))).ravel(),
             found=np.empty(self.n_columns, TEST),
             found_levels=np.empty(n_bins, LEVEL),
@@ -222,16 +236,16 @@ def enlarged(array: Array, used: int, size: int) -> Array:
     return larger
 
 
-def _training_lists(training: "Training") -> Array:
-    """The table's lists, cut down to the training rows."""
-    lists, rows = training.table.lists, training.rows
+def _sample_lists(sample: Sample, owns_table: bool, by_target: bool) -> Array:
+    """The table's lists, cut down to the sample's rows."""
+    lists, rows = sample.table.lists, sample.rows
     if len(rows) < lists.shape[1]:
         wanted = np.zeros(lists.shape[1], bool)
         wanted[rows] = True
         whole, lists = lists, np.empty((len(lists), len(rows) + 1), np.uint32)
         keep_rows(whole, wanted, lists)
-    elif not training.single_use:
+    elif not owns_table:
         lists = lists.copy()
-    if training.settings.criterion == "absolute_error":
-        lists[0, : len(rows)] = rows[training.y[rows].argsort(kind="stable")]
+    if by_target:
+        lists[0, : len(rows)] = rows[sample.y[rows].argsort(kind="stable")]
     return lists

@@ -13,7 +13,9 @@ from trees.kernels.records import (
     KNOWN,
     LEVEL,
     MULTIWAY,
+    NO_SPLIT,
     NODE,
+    BY_POLICY,
     REVERSED,
     SPREAD,
     STOP,
@@ -24,10 +26,12 @@ from trees.kernels.records import (
     concatenate,
     spans,
 )
+from trees.tree.formulas import Formulas
 from trees.tree.tree import Tree
 
 _NODE_FIELDS = ("n_children", "missing", "unseen", "size", "weight", "impurity")
 _TEST_FIELDS = ("feature", "kind", "threshold", "gap", "gain", "penalty", "split_info")
+_TEST_FIELDS += ("missing", "given", "ruled_out")
 _LAST_SECOND = 9e12  # the dates that whole microseconds can hold
 
 
@@ -48,8 +52,17 @@ def write_tree(tree: Tree) -> dict[str, Any]:
         "class_type": None if tree.classes is None else tree.classes.dtype.str[1:],
         "costs": None if tree.costs is None else tree.costs.tolist(),
         "shrinkage": float(tree.shrinkage),
+        "class_weight": None if tree.class_weight is None else tree.class_weight.tolist(),
+        "positive": tree.positive,
+        "threshold": tree.threshold,
+        "monotonic": None if tree.monotonic is None else tree.monotonic.tolist(),
         "named": tree.schema.named,
-        "features": [{"name": f.name, "kind": f.kind, "levels": f.levels} for f in tree.schema.features],
+        "features": [
+            {"name": f.name, "kind": f.kind, "levels": f.levels, "ordered": f.ordered}
+            for f in tree.schema.features
+        ],
+        "taught": None if tree.taught is None else tree.taught.ravel().tolist(),
+        "formulas": None if tree.formulas is None else tree.formulas.to_json(),
         "nodes": nodes,
         "value": _write_numbers(tree.value.ravel()),
     }
@@ -72,7 +85,7 @@ def _write_columns(records: Array, fields: tuple[str, ...]) -> dict[str, list]:
 
 def _write_numbers(values: Array) -> list:
     """Counts are written as integers, which is shorter and several times faster."""
-    whole = (np.abs(values) < 2**53).all() and (values == np.rint(values)).all()
+    whole = values.dtype.kind != "f" or ((np.abs(values) < 2**53).all() and (values == np.rint(values)).all())
     return (values.astype(np.int64) if whole else values).tolist()
 
 
@@ -99,8 +112,9 @@ def read_tree(content: dict[str, Any]) -> Tree:
         require(0 < costs.max() < np.inf and costs.min() >= 0, "the costs are not positive")
     require(0 <= content["shrinkage"] < np.inf, "the shrinkage is out of range")
     require([isinstance(content[key], str) for key in ("target", "criterion")], "a name is not text")
+    schema = Schema(features, bool(content["named"]))
     return Tree(
-        schema=Schema(features, bool(content["named"])),
+        schema=schema,
         target=content["target"],
         classes=classes,
         criterion=content["criterion"],
@@ -111,7 +125,36 @@ def read_tree(content: dict[str, Any]) -> Tree:
         value=value,
         costs=costs,
         shrinkage=float(content["shrinkage"]),
+        **_read_decision(content, classes),
+        **_read_estimates(content, schema, value.shape),
     )
+
+
+def _read_decision(content: dict[str, Any], classes: Array | None) -> dict[str, Any]:
+    """The class weights, the class of interest and its cut-off."""
+    n_classes = 0 if classes is None else len(classes)
+    weight, positive, threshold = content["class_weight"], content["positive"], content["threshold"]
+    if weight is not None:
+        weight = _read_numbers(weight, "class_weight", "f8", n_classes)
+        require(weight > 0, "a class has no weight")
+    require(positive is None or (type(positive) is int and 0 <= positive < n_classes), "'positive' is no class")
+    if threshold is not None:
+        require(n_classes == 2 and positive is not None and 0 <= threshold <= 1, "the cut-off is not valid")
+    return {"class_weight": weight, "positive": positive, "threshold": threshold}
+
+
+def _read_estimates(content: dict[str, Any], schema: Schema, shape: tuple[int, ...]) -> dict[str, Any]:
+    """What bounds or replaces the nodes' own estimates."""
+    monotonic, taught, formulas = content["monotonic"], content["taught"], content["formulas"]
+    if monotonic is not None:
+        monotonic = _read_numbers(monotonic, "monotonic", "i1", len(schema.features))
+        require(shape[1] <= 2 and (abs(monotonic) <= 1).all(), "the monotonic directions are not valid")
+    if taught is not None:
+        taught = _read_numbers(taught, "taught", "f8", shape[0] * shape[1]).reshape(shape)
+    if formulas is not None:
+        require(content["classes"] is None, "a tree of classes has formulas")
+        formulas = Formulas.from_json(formulas, shape[0], schema)
+    return {"monotonic": monotonic, "taught": taught, "formulas": formulas}
 
 
 def _distinct_scalars(values: Any) -> bool:
@@ -125,7 +168,7 @@ def _read_feature(content: dict[str, Any]) -> Feature:
         isinstance(name, str) and kind in ("number", "date", "category"), f"feature {name!r} is not valid"
     )
     require(_distinct_scalars(levels), f"the levels of {name!r} are not distinct values")
-    return Feature(name, kind, tuple(levels))
+    return Feature(name, kind, tuple(levels), bool(content["ordered"]))
 
 
 def _read_classes(content: dict[str, Any]) -> Array | None:
@@ -145,7 +188,7 @@ def _read_numbers(values: Any, name: str, dtype: Any, length: int) -> Array:
     require(found.shape == (length,), f"{name!r} should list {length} numbers")
     require(found.dtype.kind in "if" and np.isfinite(found).all(), f"{name!r} holds more than finite numbers")
     if np.dtype(dtype).kind == "i":
-        require((np.abs(found) < 2**31) & (found == np.rint(found)), f"{name!r} holds more than indices")
+        require((np.abs(found) <= min(np.iinfo(dtype).max, 2**31 - 1)) & (found == np.rint(found)), f"{name!r} holds more than indices")
     return found.astype(dtype)
 
 
@@ -181,6 +224,8 @@ def _read_tests(
     holds = np.array([feature.kind for feature in features], str)[column]
     by_level, by_threshold = np.isin(kind, (SUBSET, MULTIWAY)), np.isin(kind, (THRESHOLD, REVERSED))
     suits = np.where(holds == "category", by_level, by_threshold) | (kind == KNOWN)
+    suits |= (kind == NO_SPLIT) & (tests["ruled_out"] > 0) & (name == "gain")
+    require((tests["missing"] >= BY_POLICY) & (tests["missing"] <= 1), "missing values have no such branch")
     require(suits & (by_level == (count > 0)), "a test does not suit its feature")
     require(np.abs(tests["threshold"][holds == "date"]) < _LAST_SECOND, "a date is out of range")
 

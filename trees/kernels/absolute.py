@@ -6,7 +6,7 @@ removed one at a time while a pointer follows the median, so the error of every 
 
 import math
 
-from trees.kernels.criteria import Frame
+from trees.kernels.impurity import Frame
 from trees.kernels.jit import signed, step
 from trees.kernels.records import Array, Record
 from trees.kernels.scan_rows import Line, can_cut

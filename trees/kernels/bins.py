@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trees.kernels.criteria import INVALID, Frame, add_class, condense, merit, score_cut, specialised, x_log_x
+from trees.kernels.impurity import INVALID, Frame, add_class, condense, merit, score_cut, specialised, x_log_x
 from trees.kernels.jit import inline, lowest_bit, signed, step
 from trees.kernels.records import Array, Record
 from trees.kernels.state import ENTROPY, GINI, SQUARED_ERROR

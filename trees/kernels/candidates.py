@@ -7,7 +7,7 @@ threshold the number of cuts that were allowed. Only Quinlan's rules need that n
 
 from trees.kernels.absolute import scan_absolute
 from trees.kernels.bins import scan_bins, score_multiway
-from trees.kernels.criteria import INVALID, Frame, cut_terms
+from trees.kernels.impurity import INVALID, Frame, cut_terms
 from trees.kernels.jit import inline
 from trees.kernels.records import MULTIWAY, SUBSET, THRESHOLD, Array, Record
 from trees.kernels.routing import set_threshold

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from trees.kernels.criteria import INVALID, gain_ratio
+from trees.kernels.impurity import INVALID, gain_ratio
 from trees.kernels.jit import inline, signed, step
 from trees.kernels.nodes import score_copy
 from trees.kernels.records import KNOWN, MULTIWAY, THRESHOLD, Array, Record

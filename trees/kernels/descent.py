@@ -3,10 +3,8 @@
 import numpy as np
 
 from trees.kernels.jit import kernel, signed
-from trees.kernels.nodes import target_loss
 from trees.kernels.records import SPREAD, STOP, THRESHOLD, Array
-from trees.kernels.routing import route
-from trees.kernels.state import ENTROPY
+from trees.kernels.routing import first_answer, route
 
 # A node cut down to what a numeric split needs. Any other leads to itself; a leaf's threshold is NaN.
 HOP = np.dtype([("threshold", "f8"), ("child", "u4"), ("feature", "i4")])
@@ -127,31 +125,17 @@ def spread_rows(
 
 
 @kernel
-def loss_changes(
-    parent: Array,
-    prediction: Array,
-    criterion: int,
-    costs: Array,
-    ends: Array,
-    y: Array,
-    weight: Array,
+def find_deciders(
+    nodes: Array,
+    tests: Array,
+    levels: Array,
+    cells: Array,
+    row_step: int,
+    column_step: int,
+    rows: Array,
+    at: Array,
     out: Array,
 ) -> None:
-    """For each node, how the rows' loss changes if it answers in place of its children.
-
-    out[0] sums losses and out[1] their squares. The last column gets the totals of the tree as it is.
-    """
-    for i in range(len(ends)):
-        node, at, before = ends[i], len(parent), 0.0
-        while node >= 0:
-            if criterion > ENTROPY:
-                loss = target_loss(criterion, y[i], prediction[node])
-            elif len(costs):
-                loss = costs[int(y[i]), int(prediction[node])]
-            else:
-                loss = 1.0 * (y[i] != prediction[node])
-            if loss != before:
-                out[0, at] += weight[i] * (loss - before)
-                out[1, at] += weight[i] * (loss * loss - before * before)
-            node = at = parent[node]
-            before = loss
+    """Which of node at[i]'s tests decides rows[i]: 0 for the split, k for a surrogate, -1 for none."""
+    for i in range(len(rows)):
+        out[i] = first_answer(nodes[at[i]], tests, levels, cells, rows[i] * row_step, column_step)[0]

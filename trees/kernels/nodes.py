@@ -1,9 +1,8 @@
 """Open a pending node, and make its children."""
 
-import math
-
-from trees.kernels.criteria import class_impurity, plain_frame, x_log_x
+from trees.kernels.impurity import class_impurity, plain_frame, x_log_x
 from trees.kernels.jit import inline, step
+from trees.kernels.losses import target_loss
 from trees.kernels.lists import bisect, gather, note_sides, partition
 from trees.kernels.records import SPREAD, STOP, Array, Record
 from trees.kernels.routing import route
@@ -86,19 +85,6 @@ def _summarise_targets(rules: Record, rows: Array, y: Array, weight: Array) -> t
     for i in range(len(rows)):
         loss += (weight[rows[i]] if weighted else 1.0) * target_loss(criterion, y[rows[i]], centre)
     return total, centre, max(0.0, loss / total)
-
-
-@inline
-def target_loss(criterion: int, y: float, estimate: float) -> float:
-    """Squared error, absolute error or half the Poisson deviance."""
-    error = y - estimate
-    if criterion == SQUARED_ERROR:
-        return error * error
-    if criterion == ABSOLUTE_ERROR:
-        return abs(error)
-    if y < estimate / 2:
-        return y * math.log(y / estimate) - error if y > 0 else estimate
-    return y * math.log1p(error / estimate) - error if error else 0.0
 
 
 @step

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.criteria import class_impurity
+from trees.kernels.impurity import class_impurity
 from trees.kernels.jit import inline, kernel, signed, step
 from trees.kernels.records import SPREAD, STOP, Array, Record
 from trees.kernels.routing import UNDECIDED, answer, route

@@ -10,6 +10,7 @@ Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of an array of NODE, TEST or LEVEL
 
 # What a test asks of a value.
+NO_SPLIT = -1  # nothing: its column has no split to offer
 THRESHOLD = 0  # value <= threshold: branch 0, else branch 1
 REVERSED = 1  # value <= threshold: branch 1, else branch 0 (surrogates only)
 SUBSET = 2  # each listed level names branch 0 or 1
@@ -19,6 +20,12 @@ KNOWN = 4  # any known value: branch 0 (the node sends missing ones to branch 1)
 # What a node does with a row that none of its tests decides, unless it names a branch.
 STOP = -1  # answer with this node's own estimate
 SPREAD = -2  # follow every branch, in proportion to the branches' training weight
+
+# What became of the training rows without a value in a test's column, unless it learned a branch for them.
+NONE_MISSING = -1  # there were none at the node
+BY_POLICY = -2  # surrogates, a branch of their own or fractional rows placed them
+
+LEAF_SIZE, MONOTONIC, CUTS = 1, 2, 3  # the limits that can rule out all of a column's splits
 
 NODE = np.dtype(
     [
@@ -40,7 +47,10 @@ NODE = np.dtype(
 TEST = np.dtype(
     [
         ("feature", "i4"),
-        ("kind", "i4"),
+        ("kind", "i1"),
+        ("missing", "i1"),  # the branch learned for missing values, NONE_MISSING or BY_POLICY
+        ("given", "?"),  # the user chose it
+        ("ruled_out", "i1"),  # 0, or why it could not be chosen
         ("level_start", "i4"),  # levels[level_start:level_stop], in ascending order of level
         ("level_stop", "i4"),
         ("threshold", "f8"),
@@ -53,6 +63,8 @@ TEST = np.dtype(
 )
 
 LEVEL = np.dtype([("level", "i4"), ("branch", "i4")], align=True)
+
+NO_COSTS = np.empty((0, 0))  # in place of a cost matrix: every mistake costs 1
 
 
 def spans(start: Array, stop: Array) -> Array:

@@ -44,12 +44,23 @@ def answer(test: Record, levels: Array, value: float) -> int:
 
 
 @inline
-def route(node: Record, tests: Array, levels: Array, cells: Array, at: int, column_step: int) -> int:
-    """The branch, STOP or SPREAD for the row that starts at cells[at]."""
+def first_answer(
+    node: Record, tests: Array, levels: Array, cells: Array, at: int, column_step: int
+) -> tuple[int, int]:
+    """The rank and the branch of the node's first test that decides the row that starts at cells[at]."""
     for t in range(node["test_start"], node["test_stop"]):
         branch = answer(tests[t], levels, cells[at + tests[t]["feature"] * column_step])
         if branch != UNDECIDED:
-            return branch
+            return t - node["test_start"], branch
+    return UNDECIDED, UNDECIDED
+
+
+@inline
+def route(node: Record, tests: Array, levels: Array, cells: Array, at: int, column_step: int) -> int:
+    """The branch, STOP or SPREAD for the row that starts at cells[at]."""
+    branch = first_answer(node, tests, levels, cells, at, column_step)[1]
+    if branch != UNDECIDED:
+        return branch
     value = cells[at + tests[node["test_start"]]["feature"] * column_step]
     return node["unseen"] if value == value else node["missing"]
 

@@ -7,7 +7,7 @@ up only when it would win.
 
 from typing import NamedTuple
 
-from trees.kernels.criteria import Frame, class_term, condense, score_cut, specialised
+from trees.kernels.impurity import Frame, class_term, condense, score_cut, specialised
 from trees.kernels.jit import inline, signed, step
 from trees.kernels.records import Array
 from trees.kernels.state import BLOCK, ENTROPY, ERRORS, GINI

@@ -5,9 +5,9 @@ import math
 from trees.kernels.absolute import line_up
 from trees.kernels.bins import clear, count_classes, count_targets, list_present
 from trees.kernels.candidates import search_bins, search_line
-from trees.kernels.criteria import INVALID, Frame, condense, merit, plain_frame, split_info, x_log_x
+from trees.kernels.impurity import INVALID, Frame, condense, merit, plain_frame, split_info, x_log_x
 from trees.kernels.jit import inline, signed
-from trees.kernels.records import KNOWN, SUBSET, THRESHOLD, Array, Record
+from trees.kernels.records import BY_POLICY, KNOWN, NONE_MISSING, SUBSET, THRESHOLD, Array, Record
 from trees.kernels.scan_rows import Line, admissible
 from trees.kernels.state import (
     ABSOLUTE_ERROR,
@@ -52,6 +52,7 @@ def list_levels(
 @inline
 def reset(test: Record, column: int) -> None:
     test["feature"], test["kind"], test["level_start"], test["level_stop"] = column, NO_SPLIT, 0, 0
+    test["missing"], test["given"], test["ruled_out"] = NONE_MISSING, False, 0
     test["threshold"] = test["gap"] = test["gain"] = test["penalty"] = test["split_info"] = 0.0
 
 
@@ -219,6 +220,7 @@ def search(
                 if categorical:
                     list_levels(test, work.found_levels, order, count, start, side, side[order[0] - start])
                 test["gain"] = (gain if gain > now["tolerance"] else 0.0) / w_node
+                test["missing"] = BY_POLICY if missing else NONE_MISSING
                 test["split_info"] = split_info(frame, terms, work.xlogx)
                 test["penalty"] = _penalty(rules, node, column, test["kind"], count, cuts)
                 if racing and (test["gain"] > 0 or not column["missing"]):  # see `choose`

@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.records import Array
+from trees.kernels.criteria import ABSOLUTE_ERROR, ENTROPY, ERRORS, GINI, POISSON, SQUARED_ERROR  # noqa
+from trees.kernels.records import NO_SPLIT, Array  # noqa
 
-ERRORS, GINI, ENTROPY, SQUARED_ERROR, ABSOLUTE_ERROR, POISSON = range(6)  # those for classes come first
 OWN_BRANCH, FRACTIONAL, SURROGATE = range(3)  # what becomes of missing values
 NEVER, WHERE_MISSING, ALWAYS = range(3)  # where surrogates are sought
 
-NO_SPLIT = -1  # the `kind` of a column's candidate when it has none
 BLOCK = 32  # rows of a sorted list that are ruled out together
 MAX_SURROGATES = 5
 MAX_BRANCHES = 65_000  # a row's branch is kept in 16 bits

@@ -9,7 +9,7 @@ classes and turning to the difference between the two sides found, as in 2-means
 import numpy as np
 
 from trees.kernels.bins import move_bin, scan_bins
-from trees.kernels.criteria import INVALID, Frame
+from trees.kernels.impurity import INVALID, Frame
 from trees.kernels.jit import inline, lowest_bit, signed, step
 from trees.kernels.records import Array
 from trees.kernels.state import DIRECTION, ENTROPY, KNOWN_SUMS, LEFT_SUMS, SPARE

@@ -1,12 +1,10 @@
 """Judge trial subtrees for the lookahead search."""
 
-import numpy as np
-
 from trees.kernels.jit import kernel
-from trees.kernels.nodes import target_loss
+from trees.kernels.losses import best_class, row_loss
+from trees.kernels.impurity import counts_classes
 from trees.kernels.records import Array
 from trees.kernels.routing import route
-from trees.kernels.state import ENTROPY
 
 COST, ANSWER, LEAVES = range(3)  # the columns of a verdict on a node
 
@@ -25,14 +23,8 @@ def settle(
     """Prune nodes[first:last] to the least loss plus `price` a leaf, and return that cost for the first."""
     for t in range(last - 1, first - 1, -1):
         node, loss, answer = nodes[t], nodes[t]["impurity"] * nodes[t]["weight"], value[t, 0]
-        if criterion <= ENTROPY:
-            loss = np.inf
-            for guess in range(value.shape[1]):
-                wrong = 0.0 if len(costs) else node["weight"] - value[t, guess]
-                for k in range(len(costs)):
-                    wrong += value[t, k] * costs[k, guess]
-                if wrong < loss:
-                    loss, answer = wrong, guess
+        if counts_classes(criterion):
+            answer, loss = best_class(value[t], costs)
         cost, leaves, child = loss + price, 1.0, node["first_child"]
         if node["n_children"] and verdicts[child, COST] + verdicts[child + 1, COST] < cost - price * 1e-3:
             cost = verdicts[child, COST] + verdicts[child + 1, COST]
@@ -76,11 +68,8 @@ def preferences(
                 t = nodes[t]["first_child"] + route(
                     nodes[t], tests, levels, cells, row * row_step, column_step
                 )
-            answer = verdicts[t, ANSWER]
-            if criterion > ENTROPY:
-                loss = target_loss(criterion, y[row], answer)
-            else:
-                loss = costs[klass[row], int(answer)] if len(costs) else 1.0 * (klass[row] != answer)
+            actual = klass[row] if counts_classes(criterion) else y[row]
+            loss = row_loss(criterion, costs, actual, verdicts[t, ANSWER])
             excess += -loss if side else loss
         branch[row], regret[row] = excess > 0, abs(excess) * weight[row]
         to_left += regret[row] * (excess < 0)

@@ -1,4 +1,4 @@
-"""The pruners, by option name. Their modules import kernels late, so that settings are checked quickly."""
+"""The pruners: a tree in, a tree out. They import kernels late, so that settings are checked quickly."""
 
 from trees.pruning.base import Pruner
 from trees.pruning.cost_complexity import CostComplexity
@@ -7,7 +7,9 @@ from trees.pruning.minimum_error import MinimumError
 from trees.pruning.pessimistic import Pessimistic
 from trees.pruning.reduced_error import ReducedError
 
-PRUNERS: dict[str, type[Pruner]] = {
+__all__ = ["PRUNERS", "CostComplexity", "ErrorBased", "MinimumError", "Pessimistic", "Pruner", "ReducedError"]
+
+PRUNERS: dict[str, type[Pruner]] = {  # by the name that `prune=` and model.json use
     "ccp": CostComplexity,
     "ebp": ErrorBased,
     "rep": ReducedError,

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trees.errors import check_choice, check_number
+from trees.kernels.criteria import CRITERIA
 from trees.kernels.records import LEVEL, NODE, Array, concatenate
-from trees.pruning.base import Pruned, Pruner
+from trees.pruning.base import Pruner
 from trees.threads import checkpoint
 
 if TYPE_CHECKING:
-    from trees.growth.training import Training
+    from trees.data.sample import Sample
     from trees.tree.tree import Tree
 
 
@@ -33,38 +34,34 @@ class ErrorBased(Pruner):
         check_number("confidence", self.confidence, 1e-9, 0.5)
         check_choice("raising", self.raising, (True, False))
 
-    def fit(self, training: Training) -> Pruned:
-        from trees.growth.grow import CRITERIA
+    def prune(self, tree: Tree, sample: Sample) -> Tree:
         from trees.kernels.raising import refresh_nodes
 
-        grown = training.grow()
-        tree = next(
-            found for attempt in count(1) if (found := self._walk(grown, training, 4**attempt)) is not None
-        )
-        refresh_nodes(
-            tree.nodes, tree.value, CRITERIA[tree.criterion], 1 / training.class_weight, training.xlogx
-        )
-        return Pruned(tree, grown)
+        attempts = (self._walk(tree, sample, room=4**attempt) for attempt in count(1))
+        tree = next(found for found in attempts if found is not None)
+        formula, no_table = CRITERIA[tree.criterion].formula, np.empty(0)
+        refresh_nodes(tree.nodes, tree.value, formula, 1 / sample.class_weight, no_table)
+        return tree
 
-    def _walk(self, tree: Tree, training: Training, room: int) -> Tree | None:
+    def _walk(self, tree: Tree, sample: Sample, room: int) -> Tree | None:
         """The pruned tree, or None if `room` times the usual space is not enough."""
         from trees.kernels import raising
 
-        n_rows, width = len(training.rows), training.most_levels + 4
+        n_rows, width = len(sample.rows), sample.most_levels + 4
         entries = np.empty(2 * room * n_rows, raising.ENTRY)
-        entries["row"][:n_rows], entries["weight"][:n_rows] = training.rows, training.weight[training.rows]
+        entries["row"][:n_rows], entries["weight"][:n_rows] = sample.rows, sample.weight[sample.rows]
         jobs = np.zeros(room * (64 + width), raising.JOB)
         jobs[0]["hi"] = jobs[0]["top"] = n_rows
         tree = replace(tree, nodes=concatenate([tree.nodes]), value=tree.value.copy())
-        data = *training.table.columns[:3], training.klass
+        data = *sample.table.columns[:3], sample.klass
         space = entries, jobs, np.zeros((3, width), np.int64), np.empty(width)
         walk = raising.Walk(tree.nodes, tree.value, tree.tests, tree.levels, *data, *space)
         progress, notes = np.array([1, 0, 0]), np.zeros(len(tree), raising.NOTE)
-        log = np.empty((room * (len(tree) + width), 3 + training.n_classes))
+        log = np.empty((room * (len(tree) + width), 3 + sample.n_classes))
         rules = float(self.confidence), NormalDist().inv_cdf(1 - self.confidence), bool(self.raising)
         while progress[0]:
             checkpoint()
-            if not raising.prune_by_error(walk, progress, notes, np.empty(training.n_classes), log, *rules):
+            if not raising.prune_by_error(walk, progress, notes, np.empty(sample.n_classes), log, *rules):
                 return None
         log = log[: progress[2]]
         parent = log[:, 0].astype(int)

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trees.errors import check_number
-from trees.pruning.base import Pruned, Pruner
+from trees.pruning.base import Pruner
 
 if TYPE_CHECKING:
-    from trees.growth.training import Training
+    from trees.data.sample import Sample
+    from trees.tree.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,8 @@ class MinimumError(Pruner):
         if self.m is not None:
             check_number("m", self.m, 0)
 
-    def fit(self, training: Training) -> Pruned:
-        grown = training.grow()
-        weight, root = grown.nodes["weight"], grown.value[0]
+    def prune(self, tree: Tree, sample: Sample) -> Tree:
+        weight, root = tree.nodes["weight"], tree.value[0]
         imagined = np.sign(root) if self.m is None else self.m * root / weight[0]
-        error_rate = 1 - (grown.value + imagined).max(axis=1) / (weight + imagined.sum())
-        return Pruned(grown.collapse_if_no_worse(grown.drop(weight * error_rate), weight), grown)
+        error_rate = 1 - (tree.value + imagined).max(axis=1) / (weight + imagined.sum())
+        return tree.collapse_if_no_worse(tree.drop(weight * error_rate), weight)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from trees.pruning.base import Pruned, Pruner
+from trees.pruning.base import Pruner
 
 if TYPE_CHECKING:
-    from trees.growth.training import Training
+    from trees.data.sample import Sample
+    from trees.tree.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,8 @@ class Pessimistic(Pruner):
     title = "Pessimistic pruning"
     counts_errors = True
 
-    def fit(self, training: Training) -> Pruned:
-        grown = training.grow()
-        weight = grown.nodes["weight"]
-        as_leaf = weight - grown.value.max(axis=1) + 0.5
-        as_subtree = grown.leaf_sum(as_leaf)
+    def prune(self, tree: Tree, sample: Sample) -> Tree:
+        weight, as_leaf = tree.nodes["weight"], tree.errors + 0.5
+        as_subtree = tree.leaf_sum(as_leaf)
         standard_error = np.sqrt((as_subtree * (weight - as_subtree) / weight).clip(0))
-        return Pruned(grown.collapse(as_leaf <= (as_subtree + standard_error) * (1 + 1e-10)), grown)
+        return tree.collapse(as_leaf <= (as_subtree + standard_error) * (1 + 1e-10))

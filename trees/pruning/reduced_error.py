@@ -5,14 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from trees.errors import check_number
-from trees.pruning.base import Pruned, Pruner
-from trees.pruning.cost_complexity import node_risk
+from trees.pruning.base import Pruner
 
 if TYPE_CHECKING:
-    from trees.growth.training import Training
+    from trees.data.sample import Sample
+    from trees.tree.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -25,19 +23,12 @@ class ReducedError(Pruner):
     def __post_init__(self) -> None:
         check_number("fraction", self.fraction, 0.01, 0.99)
 
-    def fit(self, training: Training) -> Pruned:
-        place, units = training.order()
-        if training.time_ordered:
-            aside = place >= max(1, round(units * (1 - self.fraction)))
-        else:
-            aside = np.floor((place + 1) * self.fraction) > np.floor(place * self.fraction)
-        grown = training.part(training.rows[~aside], threads=training.threads, final=training.final).grow()
-        if not aside.any():
-            training.notes.append(
-                "There were too few rows or groups to set some aside, so the tree is not pruned."
-            )
-            return Pruned(grown, grown)
-        change = training.loss_changes(grown, training.rows[aside])[0, :-1]
-        return Pruned(
-            grown.collapse_if_no_worse(change, node_risk(grown, "error") * grown.nodes["weight"][0]), grown
-        )
+    @property
+    def held_out(self) -> float:
+        return self.fraction
+
+    def prune(self, tree: Tree, sample: Sample) -> Tree:
+        from trees.tree.losses import loss_changes
+
+        change = loss_changes(tree, sample)[0, :-1]
+        return tree.collapse_if_no_worse(change, tree.risk() * tree.nodes["weight"][0])

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from trees.data.schema import Feature, Level
-from trees.kernels.records import Array, Record
+from trees.kernels.records import NONE_MISSING, Array, Record
 
 
 class Test(NamedTuple):
@@ -18,20 +18,23 @@ class Test(NamedTuple):
     gain: float  # for a surrogate, the share of rows on which it agrees with the split
     penalty: float
     split_info: float
+    missing: int = NONE_MISSING  # the branch learned for missing values, NONE_MISSING or BY_POLICY
+    given: bool = False  # the user chose it
+    ruled_out: int = 0  # for a candidate that could not be chosen: LEAF_SIZE, MONOTONIC or CUTS
 
     @classmethod
     def read(cls, record: Record, levels: Array, features: tuple[Feature, ...]) -> "Test":
-        column, kind, start, stop, threshold, gap, gain, penalty, split_info = record.item()
+        column, kind, missing, given, ruled_out, start, stop, threshold, gap, *scores = record.item()
         feature = features[column]
-        if start == stop:
-            return cls(column, feature, kind, threshold, gap, (), gain, penalty, split_info)
-        listed = levels[start:stop].tolist()
-        groups: list[list[Level]] = [[] for _ in range(1 + max(branch for _, branch in listed))]
-        for level, branch in listed:
-            groups[branch].append(feature.levels[level])
-        return cls(
-            column, feature, kind, threshold, gap, tuple(map(tuple, groups)), gain, penalty, split_info
-        )
+        groups = _groups(feature, levels[start:stop].tolist()) if start < stop else ()
+        return cls._make((column, feature, kind, threshold, gap, groups, *scores, missing, given, ruled_out))
+
+
+def _groups(feature: Feature, listed: list[tuple[int, int]]) -> tuple[tuple[Level, ...], ...]:
+    groups: list[list[Level]] = [[] for _ in range(1 + max(branch for _, branch in listed))]
+    for level, branch in listed:
+        groups[branch].append(feature.levels[level])
+    return tuple(map(tuple, groups))
 
 
 class Split(NamedTuple):

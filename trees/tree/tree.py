@@ -7,8 +7,10 @@ import numpy as np
 
 from trees.data.schema import Schema
 from trees.kernels.descent import HOP, make_hops
-from trees.kernels.records import STOP, Array, concatenate, spans
+from trees.kernels.losses import least_errors
+from trees.kernels.records import NO_COSTS, STOP, Array, concatenate, spans
 from trees.kernels.walks import breadth_first, cut_upward, sum_upward
+from trees.tree.formulas import Formulas
 from trees.tree.split import Split, Test
 
 VOTE_TOLERANCE = 1e-9  # classes whose scores are this close tie, and the first of them wins
@@ -29,6 +31,12 @@ class Tree:
     value: Array  # (nodes, classes) class weights, or (nodes, 1) the mean or median
     costs: Array | None = None  # costs[true class, predicted class]
     shrinkage: float = 0.0
+    class_weight: Array | None = None  # the multipliers in `value`, unless all are 1
+    positive: int | None = None  # the position of the class of interest
+    threshold: float | None = None  # it is predicted from this probability on
+    monotonic: Array | None = None  # for each column 1, -1 or 0: the way that estimates may move along it
+    taught: Array | None = None  # like `estimate`: a teacher's, used in place of the nodes' own
+    formulas: Formulas | None = None  # in a model tree, what a node answers in place of its estimate
 
     def __getstate__(self) -> dict[str, object]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -45,6 +53,13 @@ class Tree:
     @cached_property
     def is_leaf(self) -> Array:
         return self.nodes["n_children"] == 0
+
+    @cached_property
+    def prunable(self) -> Array:
+        """The inner nodes, but for those whose split the user gave."""
+        prunable = ~self.is_leaf
+        prunable[prunable] = ~self.tests["given"][self.nodes["test_start"][prunable]]
+        return prunable
 
     @cached_property
     def parent(self) -> Array:
@@ -76,16 +91,29 @@ class Tree:
         return np.concatenate([[1.0], weight[1:] / weight[self.parent[1:]]])
 
     @cached_property
+    def counts(self) -> Array:
+        """Each node's rows by class, with their sample weights but without class weights."""
+        return self.value if self.class_weight is None else self.value / self.class_weight
+
+    @cached_property
+    def own_estimate(self) -> Array:
+        """Each node's class shares or number, before shrinkage and bounds."""
+        if self.taught is not None:
+            return self.taught
+        return self.value if self.classes is None else self.value / self.value.sum(axis=1, keepdims=True)
+
+    @cached_property
     def estimate(self) -> Array:
         """Each node's answer: class probabilities, or one column with the predicted number."""
-        raw = self.value if self.classes is None else self.value / self.value.sum(axis=1, keepdims=True)
-        if not self.shrinkage:
-            return raw
-        shrunk = raw.copy()
+        return self._shrunk() if self.shrinkage else self.own_estimate
+
+    def _shrunk(self) -> Array:
+        own = self.own_estimate
+        shrunk = own.copy()
         trust = 1 / (1 + self.shrinkage / self.nodes["size"][:, None])
         for generation in self.generations[1:]:
             above = self.parent[generation]
-            shrunk[generation] = shrunk[above] + trust[above] * (raw[generation] - raw[above])
+            shrunk[generation] = shrunk[above] + trust[above] * (own[generation] - own[above])
         return shrunk if self.classes is None else shrunk.clip(0, 1)
 
     @cached_property
@@ -107,16 +135,37 @@ class Tree:
 
     @cached_property
     def used_columns(self) -> Array:
-        """The columns that some split or surrogate asks about."""
+        """The columns that some split, surrogate or formula asks about."""
         inner = self.nodes[~self.is_leaf]
-        return np.unique(self.tests["feature"][spans(inner["test_start"], inner["test_stop"])])
+        asked = np.unique(self.tests["feature"][spans(inner["test_start"], inner["test_stop"])])
+        return asked if self.formulas is None else np.union1d(asked, self.formulas.columns)
 
     def decide(self, estimates: Array) -> Array:
-        """Turn estimates into numbers, or into the index of the likeliest (with costs, cheapest) class."""
+        """Turn estimates into numbers, or into the index of a class: by the cut-off, cost or likelihood."""
         if self.classes is None:
             return estimates[:, 0]
+        if self.threshold is not None and self.positive is not None:
+            reached = estimates[:, self.positive] >= self.threshold - VOTE_TOLERANCE
+            return np.where(reached, self.positive, 1 - self.positive)
         score = estimates if self.costs is None else -estimates @ (self.costs / self.costs.max())
         return (score >= score.max(axis=1, keepdims=True) - VOTE_TOLERANCE).argmax(axis=1)
+
+    def risk(self, cost: str = "error") -> Array:
+        """R(t): each node's loss as a leaf, as a share of all the training weight.
+
+        For classes `error` is the weight, or the cost, of the misclassified. Otherwise it is the impurity.
+        """
+        weight = self.nodes["weight"]
+        if cost == "impurity" or self.classes is None:
+            return self.nodes["impurity"] * weight / weight[0]
+        return self.errors / weight[0]
+
+    @cached_property
+    def errors(self) -> Array:
+        """The weight, or the cost, of the training rows that each node's best class gets wrong."""
+        errors = np.empty(len(self))
+        least_errors(self.value, NO_COSTS if self.costs is None else self.costs, errors)
+        return errors
 
     def leaf_sum(self, amount: Array) -> Array:
         """For each node, the total of `amount` over the leaves at or below it."""
@@ -155,10 +204,13 @@ class Tree:
         return self.collapse(cut)
 
     def collapse(self, cut: Array) -> "Tree":
-        """A new tree in which the marked nodes are leaves. The root keeps its candidates."""
+        """A new tree in which the marked nodes are leaves, unless the user gave their split.
+
+        `cut` is a mask or a list of nodes. The root keeps its candidates.
+        """
         nodes = concatenate([self.nodes])
-        nodes["n_children"][cut] = 0
-        nodes, value = in_order(nodes, self.value)
+        nodes["n_children"][cut] *= ~self.prunable[cut]
+        nodes, origin = in_order(nodes)
         leaf = nodes["n_children"] == 0
         for field in ("first_child", "test_start", "test_stop"):
             nodes[field][leaf] = 0
@@ -169,14 +221,23 @@ class Tree:
         gains = repack(nodes, "gain", self.gains)
         levels = repack(tests, "level", self.levels)
         levels = concatenate([levels, repack(gains, "level", self.levels, offset=len(levels))])
-        return replace(self, nodes=nodes, value=value, tests=tests, gains=gains, levels=levels)
+        return replace(
+            self,
+            nodes=nodes,
+            tests=tests,
+            gains=gains,
+            levels=levels,
+            value=self.value.take(origin, axis=0),
+            taught=None if self.taught is None else self.taught.take(origin, axis=0),
+            formulas=None if self.formulas is None else self.formulas.take(origin),
+        )
 
 
-def in_order(nodes: Array, *aligned: Array, root: int = 0) -> list[Array]:
-    """The nodes that the root reaches, renumbered breadth-first, and their rows of each other array."""
+def in_order(nodes: Array, root: int = 0) -> tuple[Array, Array]:
+    """The nodes that the root reaches, renumbered breadth-first, and the number that each had."""
     ordered, origin = np.empty_like(nodes), np.empty(len(nodes), np.int64)
     count = breadth_first(nodes, root, ordered, origin)
-    return [ordered[:count], *(array.take(origin[:count], axis=0) for array in aligned)]
+    return ordered[:count], origin[:count]
 
 
 def repack(owners: Array, name: str, pool: Array, offset: int = 0) -> Array:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.growth.lookahead.bench import Bench, Candidate
+from trees.growth.lookahead.workspace import Bench, Candidate
+from trees.kernels.criteria import ENTROPY, GINI
 from trees.kernels.records import THRESHOLD, Array, Record
 from trees.threads import parallel_map
 
@@ -23,6 +24,20 @@ WORTH_A_THREAD = 10_000  # cells
 class Effort(NamedTuple):
     breadth: int  # columns whose best split is tried at each node; other kinds of candidate follow it
     beam: int  # options at the root that are improved in full before one is chosen
+
+
+def first_subtree(bench: Bench) -> int:
+    """Grow greedily; for classes by both Gini and entropy, keeping the better for all later trials."""
+    own = int(bench.final_rules[0]["criterion"])
+    bench.rules["criterion"] = own
+    best = bench.complete(bench.root)
+    if bench.grower.n_classes:
+        bench.rules["criterion"] = GINI if own == ENTROPY else ENTROPY
+        other = bench.complete(bench.root)
+        if bench.beats(other, best):
+            return other
+        bench.rules["criterion"] = own
+    return best
 
 
 def improve(bench: Bench, job: Record, subtree: int, effort: Effort) -> int:

@@ -3,13 +3,12 @@
 import numpy as np
 
 from trees.kernels.records import Array
-from trees.pruning.cost_complexity import node_risk
 from trees.tree.tree import Tree
 
 
 def best_pruning(tree: Tree, max_leaves: int) -> Tree:
     """The subtree of a binary tree with the least loss among those of at most `max_leaves` leaves."""
-    risk = node_risk(tree, "error")
+    risk = tree.risk()
     least: dict[int, Array] = {}  # least[t][k - 1] is the least loss of t's subtree with k leaves
     on_left: dict[int, Array] = {}  # and how many of those k are on its left
     for node in reversed(range(len(tree))):

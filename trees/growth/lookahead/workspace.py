@@ -3,20 +3,20 @@
 import copy
 from functools import cached_property
 from threading import Semaphore
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trees.growth.grow import make_rules
-from trees.growth.grower import Grower, enlarged
+from trees.growth.grower import Grower, enlarged, x_log_x_table
 from trees.kernels import loop
 from trees.kernels import subtrees as judging
-from trees.kernels.records import REVERSED, THRESHOLD, Array, Record, concatenate
+from trees.kernels.records import NO_COSTS, REVERSED, THRESHOLD, Array, Record, concatenate
 from trees.kernels.state import ERRORS, NO_SPLIT, Output
 from trees.tree.tree import in_order, repack
 
-if TYPE_CHECKING:
-    from trees.growth.training import Training
+from trees.data.sample import Sample
+from trees.growth.settings import Growth
 
 _COUNTS = ("n_nodes", "n_tests", "n_levels")
 
@@ -40,18 +40,19 @@ class Bench:
     Subtrees are pruned as they are made, to the least loss plus `price` for each leaf.
     """
 
-    def __init__(self, training: "Training") -> None:
-        self.values, self.final_rules = training.table.values, make_rules(training)
-        self.grower = grower = Grower(training, self.final_rules.copy())
+    def __init__(self, sample: Sample, settings: Growth) -> None:
+        self.values, self.final_rules = sample.table.values, make_rules(sample, settings)
+        self.grower = grower = Grower(sample, self.final_rules.copy())
+        grower.work = grower.work._replace(xlogx=x_log_x_table(len(sample).bit_length()))  # trials may use entropy
         self.rules, self.now = grower.rules[0], grower.now
         self.rules["record_from"] = np.inf
         self.price = 0.0
-        self.idle_threads = Semaphore(training.threads - 1)
+        self.idle_threads = Semaphore(settings.threads - 1)
         self.verdicts = np.empty((0, 3))
-        self.regret = np.empty(len(training.klass))
-        self.costs = np.empty((0, 0))
-        if training.costs is not None:
-            self.costs = training.costs * (training.class_weight / training.growth_class_weight)[:, None]
+        self.regret = np.empty(len(sample.klass))
+        self.costs = NO_COSTS
+        if sample.costs is not None:
+            self.costs = sample.costs * (sample.class_weight / sample.growth_class_weight)[:, None]
 
     @cached_property
     def root(self) -> Record:
@@ -71,7 +72,8 @@ class Bench:
     def take(self, source: "Bench", subtree: int) -> int:
         """Copy a subtree from another bench."""
         theirs, (root, n_tests, n_levels) = source.grower.out, map(int, self.mark())
-        nodes, value, verdicts = in_order(theirs.nodes, theirs.value, source.verdicts, root=subtree)
+        nodes, origin = in_order(theirs.nodes, subtree)
+        value, verdicts = theirs.value[origin], source.verdicts[origin]
         nodes["first_child"] += root
         tests = repack(nodes, "test", theirs.tests, n_tests)
         levels = repack(tests, "level", theirs.levels, n_levels)

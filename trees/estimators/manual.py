@@ -1,0 +1,72 @@
+"""The parts of the estimators' docstrings that they share."""
+
+from inspect import cleandoc
+from typing import TypeVar
+
+Estimator = TypeVar("Estimator", bound=type)
+
+_PARTS = {
+    "parameters": """
+criterion : str, default="auto"
+    "gini", "entropy" or "gain_ratio" for classes; "squared_error", "absolute_error" or "poisson" for numbers.
+prune : str, Pruner or None, default="auto"
+    A pruner, or its name: "ccp", "ebp", "rep", "pep" or "mep". "pre" limits depth and leaf size to 5 instead.
+max_depth : int, optional
+    The deepest level; the root is 0.
+min_samples_split : int or float, default=2
+    The fewest rows that a node needs to split, or a share of all rows.
+min_samples_leaf : int or float, optional
+    The fewest rows in a child, or a share of all rows.
+min_gain : float, default=0
+    The least gain that a split needs.
+max_leaf_nodes : int, optional
+    The most leaves.
+shrinkage : float or "cv", optional
+    How strongly estimates are pulled towards their ancestors'. "cv" chooses it on inner folds.
+categorical_features : list, optional
+    Numeric columns to treat as levels: names, positions or a mask.
+n_jobs : int, optional
+    Threads. None and -1 mean every core.
+random_state : int, default=0
+    Draws the inner folds. Growth uses no randomness.
+""",
+    "class_parameters": """
+class_weight : "balanced" or dict, optional
+    A weight for each class.
+cost_matrix : array or DataFrame, optional
+    The cost of each mistake, true class by predicted.
+""",
+    "binary_parameters": """
+surrogates : "auto", "always" or "none", default="auto"
+    Where to look for tests on other columns that stand in for a missing value.
+many_levels : int or None, default=50
+    A column with more levels has its gain corrected for chance.
+""",
+    "attributes": """
+tree_ : Tree
+    The fitted tree.
+classes_ : ndarray
+    The sorted labels, for a classifier.
+alpha_ : float or None
+    The alpha that cost-complexity pruning used.
+shrinkage_ : float
+    The strength of shrinkage in effect.
+feature_importances_ : ndarray
+    Each column's share of the impurity that the splits remove.
+n_features_in_, feature_names_in_
+    The number and names of the training columns.
+notes_ : list of str
+    What the fit had to adjust.
+metadata_ : dict
+    Your own JSON values, which `save` keeps.
+""",
+}
+
+
+def documented(estimator: Estimator) -> Estimator:
+    """Fill in the lines of a docstring that name a part, such as `{parameters}`."""
+    text = cleandoc(estimator.__doc__ or "")
+    for name, part in _PARTS.items():
+        text = text.replace(f"{{{name}}}", part.strip())
+    estimator.__doc__ = text
+    return estimator

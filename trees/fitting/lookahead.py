@@ -1,0 +1,131 @@
+"""Size a lookahead tree: choose the price of a leaf, search at it, and keep greedy's tree if no worse."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from trees.data.sample import Sample
+from trees.fitting.folds import inner_folds
+from trees.fitting.result import Fit
+from trees.fitting.settings import Settings
+from trees.fitting.size import cross_validate, prune_at
+from trees.growth.grow import assemble, grow
+from trees.growth.lookahead.search import Effort, first_subtree, improve
+from trees.growth.lookahead.workspace import Bench
+from trees.pruning import CostComplexity
+from trees.pruning.knapsack import best_pruning
+from trees.pruning.weakest_link import weakest_links
+from trees.tree.routing import predictions
+from trees.tree.tree import Tree
+
+REPEATED_ROWS = 5000  # the folds of a small table are repeated until about this many rows are tested
+LEAST_PRICE = 0.9  # errors: a search can always find two leaves that put one row right
+DISCOUNT = 0.85  # its leaves earn more than greedy ones, so their best price is lower
+TINY = 1e-10  # the price of a leaf when only the loss counts, as a share of the root's loss
+SMALL_DEPTH, SMALL_CAP = 5, 32  # trees this small are cheap to try, so they are searched more widely
+LARGE_TABLE = 2_000_000  # cells; past this, twice the candidates double the time and gain next to nothing
+PRICES = 3  # tried in pursuit of a number of leaves
+
+
+def fit_at_alpha(sample: Sample, settings: Settings, pruner: CostComplexity) -> Fit:
+    """Search for one alpha. Unless it is given, greedy trees, which are far cheaper, choose it."""
+    greedy = None if pruner.alpha is not None else _cross_validate(sample, settings, pruner)
+    alpha = pruner.alpha if greedy is None else _price(sample, greedy, pruner)
+    assert alpha is not None
+    notes = [] if greedy is None else greedy.notes
+    fitted = prune_at(search(sample, settings, alpha, notes), replace(pruner, alpha=alpha))
+    return replace(fitted, notes=notes, trials=[] if greedy is None else greedy.trials)
+
+
+def _cross_validate(sample: Sample, settings: Settings, pruner: CostComplexity) -> Fit:
+    notes: list[str] = []
+    folds = inner_folds(sample, pruner.folds, settings.seed, notes)
+    settings = replace(settings, gain_tables=False, owns_table=False)
+    if not folds:
+        return replace(prune_at(grow(sample, settings), pruner), notes=notes)
+    for repeat in range(1, 1 if sample.time_ordered else min(5, REPEATED_ROWS // len(sample))):
+        folds += inner_folds(sample, pruner.folds, settings.seed, [], repeat)
+    return replace(cross_validate(sample, settings, pruner, folds), notes=notes)
+
+
+def _price(sample: Sample, greedy: Fit, pruner: CostComplexity) -> float:
+    assert greedy.path is not None and greedy.grown is not None
+    typical = weakest_links(greedy.grown, pruner.cost).typical_alphas()
+    alpha = float(min(typical[greedy.path["chosen"]][0], greedy.path["alpha"][-1]))
+    if sample.classes is None:
+        return alpha
+    mistake = 1.0 if sample.costs is None else sample.costs[sample.costs > 0].min()
+    return max(DISCOUNT * alpha, LEAST_PRICE * mistake / sample.size)
+
+
+def search(sample: Sample, settings: Settings, price: float, notes: list[str]) -> Tree:
+    """The tree with the least loss plus `price` for each leaf that the search can find."""
+    settings = replace(settings, owns_table=False)
+    greedy, bench, cap = grow(sample, settings), Bench(sample, settings), settings.max_leaf_nodes
+    if len(greedy) == 1:
+        return greedy
+    effort = _effort(sample, settings)
+    least = max(price, TINY * greedy.risk()[0])
+    if settings.max_depth and sample.classes is not None:
+        bench.rules["errors_at"] = settings.max_depth - 1
+
+    def search_at(alpha: float) -> tuple[Tree, int]:
+        bench.set_price(max(alpha, least) * greedy.nodes["weight"][0])
+        best = improve(bench, bench.root, first_subtree(bench), effort)
+        return assemble(sample, settings, bench.regrow(best)), bench.n_leaves(best)
+
+    found = [greedy]
+    if cap is None:
+        found.append(search_at(least)[0])
+    else:
+        bench.rules["max_depth"] = min(bench.rules["max_depth"], cap - 1)
+        alpha, too_low, too_high = _alpha_for(sample, settings, cap), 0.0, np.inf
+        for _ in range(PRICES):
+            tree, leaves = search_at(alpha)
+            found.append(best_pruning(_pruned(tree, alpha / 100), cap))
+            if leaves == cap or not alpha or (leaves < cap and alpha <= least):
+                break
+            too_low, too_high = (alpha, too_high) if leaves > cap else (too_low, alpha)
+            guess = alpha * np.clip((leaves / cap) ** 1.5, 0.4, 2.5)
+            alpha = np.sqrt(too_low) * np.sqrt(too_high) if too_low and too_high < np.inf else guess
+    pruned = [_pruned(tree, price) for tree in found]
+    leaf_counts = np.array([tree.n_leaves[0] for tree in pruned])
+    costs = price * leaf_counts + [tree.risk()[tree.is_leaf].sum() for tree in pruned]
+    best = int(np.where(costs <= costs.min() * (1 + TINY), leaf_counts, np.inf).argmin())
+    if price:
+        return found[best]
+    closer = costs[best] < costs[0] * (1 - TINY)
+    if closer and sample.classes is None and not _clearly_better(sample, pruned[best], pruned[0]):
+        notes.append(
+            "Lookahead's tree beat the greedy one by no more than chance, so the greedy one is kept."
+        )
+        return pruned[0]
+    return pruned[best]
+
+
+def _clearly_better(sample: Sample, tree: Tree, greedy: Tree) -> bool:
+    """Whether the rows' errors fall by two standard errors. A search is apt to chase a few outliers."""
+    rows, power = sample.rows, 1 if tree.criterion == "absolute_error" else 2
+    errors = [
+        abs(predictions(one, sample.X, 1) - sample.y[rows]) for one in (greedy, tree)
+    ]
+    saved, weight = errors[0] ** power - errors[1] ** power, sample.weight[rows]
+    mean = np.average(saved, weights=weight)
+    return bool(mean > 2 * np.sqrt(np.average((saved - mean) ** 2, weights=weight) / weight.sum()))
+
+
+def _effort(sample: Sample, settings: Settings) -> Effort:
+    if (settings.max_depth or np.inf) <= SMALL_DEPTH or (settings.max_leaf_nodes or np.inf) <= SMALL_CAP:
+        return Effort(8 * settings.effort, 2 * settings.effort)
+    return Effort((2 if sample.n_cells > LARGE_TABLE else 4) * settings.effort, max(1, settings.effort - 1))
+
+
+def _alpha_for(sample: Sample, settings: Settings, cap: int) -> float:
+    """An alpha at which a greedy tree has about `cap` leaves."""
+    path = weakest_links(grow(sample, replace(settings, gain_tables=False, max_leaf_nodes=4 * cap)))
+    return 0.9 * float(path.alpha[path.n_leaves < cap][0])
+
+
+def _pruned(tree: Tree, alpha: float) -> Tree:
+    risk = tree.risk()
+    return tree.collapse_if_no_worse(tree.drop(risk) - alpha, risk)
