@@ -39,7 +39,7 @@ def column(values):
 def test_levels_need_no_order(make, y):
     model = make().fit(column(list("abcd")), y)
     assert model.predict(column(list("abcd"))).tolist() == y
-    if not model.check_params().preset.multiway:
+    if not model.check_params().multiway:
         assert model.get_n_leaves() == len(set(y))
         assert model.tree_.split(0).test.groups == (("a", "c"), ("b", "d"))
 
@@ -53,9 +53,7 @@ def test_300_levels_and_3_classes(make):
 @classifiers
 def test_unseen_level_and_missing_at_prediction_only(make):
     model = make().fit(column(["red"] * 3 + ["blue"] * 2), [0, 0, 0, 1, 1])
-    expected = (
-        [0.6, 0.4] if model.check_params().preset.multiway else [1, 0]
-    )  # the node's own, or the larger branch
+    expected = [0.6, 0.4] if model.check_params().multiway else [1, 0]  # the node's own, or the larger branch
     np.testing.assert_allclose(model.predict_proba(column(["green", None])), [expected] * 2)
     model = make().fit(column([1.0, 1, 1, 2, 2]), [0, 0, 0, 1, 1])
     np.testing.assert_allclose(model.predict_proba(column([np.nan])), [expected])
@@ -120,7 +118,7 @@ def test_close_and_constant_targets(make, criterion):
 @everything
 def test_xor(make):
     model = make().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
-    assert model.get_n_leaves() == (1 if model.check_params().preset.quinlan else 4)  # release 8 needs a gain
+    assert model.get_n_leaves() == (1 if model.check_params().quinlan else 4)  # release 8 needs a gain
 
 
 @classifiers

@@ -9,8 +9,7 @@ from sklearn.datasets import load_breast_cancer
 
 import trees
 from tests.trees import naive
-from trees.growth.lookahead.knapsack import best_pruning
-from trees.pruning.cost_complexity import node_risk
+from trees.pruning.knapsack import best_pruning
 
 PAIRS = [(trees.LookaheadClassifier, trees.CARTClassifier), (trees.LookaheadRegressor, trees.CARTRegressor)]
 COSTS = [[0, 1, 2], [5, 0, 1], [1, 3, 0]]
@@ -39,7 +38,7 @@ def loss(model, X, y, w):
 )
 def test_never_worse_than_greedy_and_usually_better(pair, options, limit, monkeypatch):
     monkeypatch.setattr(
-        "trees.growth.lookahead.plan._clearly_better", lambda *trees: True
+        "trees.fitting.lookahead._clearly_better", lambda *trees: True
     )  # keep small gains too
     gains = []
     for seed in range(6):
@@ -97,7 +96,7 @@ def test_the_same_tree_for_any_threads_and_row_order():
 
 def test_best_pruning_tries_every_subtree():
     tree = trees.CARTRegressor(prune=None, max_depth=5).fit(*naive.random_table(2, 100, classes=0)).tree_
-    risk = node_risk(tree, "error")
+    risk = tree.risk()
 
     @cache
     def least(node, leaves):
@@ -107,7 +106,7 @@ def test_best_pruning_tries_every_subtree():
 
     for cap in (1, 2, 5, 11):
         pruned = best_pruning(tree, cap)
-        assert (node_risk(pruned, "error")[pruned.is_leaf].sum(), pruned.n_leaves[0]) == (
+        assert (pruned.risk()[pruned.is_leaf].sum(), pruned.n_leaves[0]) == (
             approx(least(0, cap)),
             cap,
         )

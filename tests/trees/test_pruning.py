@@ -9,9 +9,8 @@ from pytest import approx
 
 import trees
 from tests.trees import naive
-from trees.growth.training import Training
+from trees.fitting import fit
 from trees.kernels.raising import estimated_errors
-from trees.pruning.cost_complexity import node_risk
 
 CLASSIFIERS = [trees.ID3Classifier, trees.C45Classifier, trees.CARTClassifier]
 
@@ -29,8 +28,14 @@ def descendants(tree, node):
 
 @pytest.fixture
 def folds_used(monkeypatch):
-    used, original = [], Training.folds
-    monkeypatch.setattr(Training, "folds", lambda *args: used.append(original(*args)) or used[-1])
+    used, original = [], fit.inner_folds
+
+    def noting(*arguments):
+        folds = original(*arguments)
+        used.append([(train.rows, test.rows) for train, test in folds])
+        return folds
+
+    monkeypatch.setattr(fit, "inner_folds", noting)
     return used
 
 
@@ -40,7 +45,7 @@ def folds_used(monkeypatch):
 def test_path_holds_the_best_subtree_for_every_alpha(estimator, cost, seed):
     model = estimator(prune=trees.CostComplexity(0, cost=cost)).fit(*naive.random_table(seed, 120))
     grown, path = model.grown_tree_, model.pruning_path().drop_duplicates("alpha", keep="last")
-    risk = node_risk(grown, cost)
+    risk = grown.risk(cost)
     for alpha, leaves in zip(path["alpha"], path["n_leaves"], strict=True):
         assert least_cost(grown, risk + alpha)[1] == leaves
         assert not alpha or least_cost(grown, risk + alpha * 0.9999)[1] > leaves

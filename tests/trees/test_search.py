@@ -30,7 +30,7 @@ def test_every_candidate_is_its_columns_best(estimator, options, criterion):
         X, y, w = naive.random_table(seed, n_rows, classes=0 if regression else 2 + seed % 3)
         leaf = 3 if seed % 4 == 1 else 1
         model = estimator(criterion=criterion, prune=None, min_samples_leaf=leaf, max_depth=3, **options)
-        tree, preset = model.fit(X, y, w).tree_, model.check_params().preset
+        tree, preset = model.fit(X, y, w).tree_, model.check_params()
         least = leaf if leaf > 1 or preset.missing == "fractional" else 0
         passing, _ = naive.reach(tree, X)
         for node in np.flatnonzero(~tree.is_leaf)[: 3 if n_rows > 100 else None]:

@@ -10,7 +10,7 @@ from pytest import approx
 import trees
 from runner.config.dataset import DatasetConfig
 from runner.data import load_dataset
-from trees.pruning.cost_complexity import node_risk, weakest_links
+from trees.pruning.weakest_link import weakest_links
 
 TEXTBOOK = trees.C45Classifier(variant="textbook")
 
@@ -108,7 +108,7 @@ def test_cost_complexity_steps():
     assert tree.value[tree.is_leaf].tolist() == [[1, 14], [4, 1], [44, 1], [2, 3], [0, 6], [4, 0]]
     assert path["alpha"].tolist() == approx([0, 0.0125, 0.0375, 0.0375, 0.125])
     assert path["n_leaves"].tolist() == [6, 5, 3, 2, 1]
-    cuts = weakest_links(tree, node_risk(tree, "error")).node
+    cuts = weakest_links(tree).node
     assert (cuts + 1).tolist() == [4, 2, 3, 1]
     alphas = [
         [0.05, 0.029167, 0.0375, 0.0125, 0.05],
@@ -118,7 +118,7 @@ def test_cost_complexity_steps():
     ]
     for step, expected in enumerate(alphas):
         left = tree.collapse(cuts[:step])
-        risk, inner = node_risk(left, "error"), ~left.is_leaf
+        risk, inner = left.risk(), ~left.is_leaf
         assert (risk - left.leaf_sum(risk))[inner] / (left.n_leaves[inner] - 1) == approx(expected, abs=1e-6)
 
 

@@ -30,7 +30,9 @@ class Algorithm:
 
     def __call__(self, task: str | None = None, **params: Any) -> Any:
         if unknown := params.keys() - self.defaults.keys():
-            raise InputError(f"There is no parameter {min(unknown)!r}. Choose from: {', '.join(self.defaults)}.")
+            raise InputError(
+                f"There is no parameter {min(unknown)!r}. Choose from: {', '.join(self.defaults)}."
+            )
         self.parameters(**params).resolve(task)
         if task is None:
             return None
@@ -47,3 +49,8 @@ cart = Algorithm(parameters.CARTClassParameters, classification="CARTClassifier"
 lookahead = Algorithm(
     parameters.LookaheadClassParameters, classification="LookaheadClassifier", regression="LookaheadRegressor"
 )
+
+
+def check_settings(algorithm: str, task: str | None, **params: Any) -> Any:
+    """Check and resolve the parameters of the algorithm of this name."""
+    return globals()[algorithm].parameters(**params).resolve(task)

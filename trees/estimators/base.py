@@ -36,11 +36,15 @@ class BaseTree(Parameters, BaseEstimator):
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn. `prune__alpha` and the like replace the pruner with a changed copy."""
-        own = {key.removeprefix("prune__"): params.pop(key) for key in list(params) if key.startswith("prune__")}
+        own = {
+            key.removeprefix("prune__"): params.pop(key) for key in list(params) if key.startswith("prune__")
+        }
         super().set_params(**params)
         if own:
             pruner: Any = self.pruner()
-            for key in own.keys() - {field.name for field in (fields(pruner) if is_dataclass(pruner) else ())}:
+            for key in own.keys() - {
+                field.name for field in (fields(pruner) if is_dataclass(pruner) else ())
+            }:
                 raise InputError(f"prune__{key} is no parameter of the pruner, which is {pruner}.")
             self.prune = replace(pruner, **own)
         return self
@@ -71,7 +75,9 @@ class BaseTree(Parameters, BaseEstimator):
         """
         settings = self.check_params()
         sample = self._sample(settings, X, y, sample_weight, groups, time_ordered)
-        return self.adopt(self._fit(sample, settings if isinstance(X, Table) else replace(settings, owns_table=True)))
+        return self.adopt(
+            self._fit(sample, settings if isinstance(X, Table) else replace(settings, owns_table=True))
+        )
 
     def _fit(self, sample: Sample, settings: Settings) -> Fit:
         return fit(sample, settings)
@@ -81,7 +87,9 @@ class BaseTree(Parameters, BaseEstimator):
     ) -> Sample:
         by_class = getattr(self, "class_weight", None), getattr(self, "cost_matrix", None)
         regression = self.task == "regression"
-        sample = inputs.training_sample(self._table(X), y, weight, regression, *by_class, groups, time_ordered)
+        sample = inputs.training_sample(
+            self._table(X), y, weight, regression, *by_class, groups, time_ordered
+        )
         if settings.criterion.formula == POISSON:
             targets.check_counts(sample.y[sample.rows])
         if settings.pruner and settings.pruner.counts_errors and (sample.class_weight != 1).any():
@@ -120,7 +128,13 @@ class BaseTree(Parameters, BaseEstimator):
     @property
     def _result(self) -> Fit:
         """All that is kept of the fit."""
-        return replace(self._fitted, tree=tree) if (tree := self._tree) is not self._fitted.tree else self._fitted
+        tree = self._tree
+        return replace(self._fitted, tree=tree)
+
+    @property
+    def grown_tree_(self) -> Tree | None:
+        """The tree before pruning. A saved or pickled model does not keep it."""
+        return self._result.grown
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())

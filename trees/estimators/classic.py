@@ -1,6 +1,7 @@
 """The estimators for ID3, C4.5, CART and lookahead."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from trees.estimators import parameters
 from trees.estimators.manual import documented
@@ -167,3 +168,28 @@ class LookaheadRegressor(parameters.LookaheadParameters, Regressor):
     """
 
     algorithm = "lookahead"
+
+
+def from_dict(mapping: Any, target: str = "y") -> Any:
+    """A fitted estimator from the textbook's nested dict: a regressor if every label is a float.
+
+    A dict holds no counts, so each leaf counts as one row. A row that no key matches is answered
+    from all the leaves below that split. To count a given tree on data, pass it as `start` instead.
+
+    Parameters
+    ----------
+    mapping : dict
+        {"feature": {value: subtree or label}}, as `to_dict` gives.
+    target : str, default="y"
+        The name of what the tree predicts.
+
+    Examples
+    --------
+    >>> import trees
+    >>> trees.from_dict({"sky": {"sun": "go", "rain": "stay"}}).predict([["sun"]]).tolist()
+    ['go']
+    """
+    from trees.export.nested import read_dict
+
+    tree = read_dict(mapping, target)
+    return (CARTRegressor() if tree.classes is None else ID3Classifier()).adopt(tree)

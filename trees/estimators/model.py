@@ -100,7 +100,9 @@ class TreeModel(Readable):
         >>> trees.ID3Classifier().fit([[1], [2], [3]], list("aba")).truncated(1).get_depth()
         1
         """
-        check_number("max_depth", max_depth, 0, np.inf if self.max_depth is None else self.max_depth, whole=True)
+        check_number(
+            "max_depth", max_depth, 0, np.inf if self.max_depth is None else self.max_depth, whole=True
+        )
         if not self.check_params().truncates:
             raise InputError("This tree's top depends on what was grown below it. Fit again with max_depth.")
         shallow = copy.copy(self).set_params(max_depth=max_depth)

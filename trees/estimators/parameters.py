@@ -144,7 +144,9 @@ class ClassParameters(Parameters):
     def _check_ranges(self) -> None:
         super()._check_ranges()
         if not isinstance(self.class_weight, Mapping | None):
-            check_choice("class_weight, unless a mapping from class to weight,", self.class_weight, ("balanced",))
+            check_choice(
+                "class_weight, unless a mapping from class to weight,", self.class_weight, ("balanced",)
+            )
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -161,7 +163,9 @@ class C45Parameters(ClassParameters):
     def _preset(self) -> Preset:
         check_choice("variant", self.variant, ("release8", "textbook"))
         textbook = self.variant == "textbook"
-        return self.preset._replace(prune="none", quinlan=False, min_samples_leaf=1) if textbook else self.preset
+        return (
+            self.preset._replace(prune="none", quinlan=False, min_samples_leaf=1) if textbook else self.preset
+        )
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

@@ -26,7 +26,8 @@ def save(model: BaseTree, path: str | PathLike[str]) -> None:
         params["cost_matrix"] = fitted.tree.costs
     written = {key: write_param(value) for key, value in params.items()}
     document.write(
-        path, {"estimator": kind.__name__, "params": written, "metadata": model.metadata_, **write_fit(fitted)}
+        path,
+        {"estimator": kind.__name__, "params": written, "metadata": model.metadata_, **write_fit(fitted)},
     )
 
 

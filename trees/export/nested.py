@@ -11,11 +11,21 @@ from typing import Any
 
 import numpy as np
 
-import trees
 from trees.data.schema import Feature, Level, Schema
 from trees.errors import MAX_CLASSES, InputError, check_limit
 from trees.inspection import wording
-from trees.kernels.records import KNOWN, LEVEL, MULTIWAY, NODE, STOP, SUBSET, TEST, THRESHOLD, Array
+from trees.kernels.records import (
+    KNOWN,
+    LEVEL,
+    MULTIWAY,
+    NODE,
+    NONE_MISSING,
+    STOP,
+    SUBSET,
+    TEST,
+    THRESHOLD,
+    Array,
+)
 from trees.tree.split import Split
 from trees.tree.tree import Tree
 
@@ -111,7 +121,9 @@ class _Reader:
             self.levels += [(column, level, branch[level]) for level in sorted(branch, key=_level_order)]
         if holds and self.kinds.setdefault(column, holds) != holds:
             raise InputError(f"{name!r} is split both as a {self.kinds[column]} and as a {holds}.")
-        self.tests.append((column, kind, start, len(self.levels), threshold, 0, 0, 0, 0))
+        self.tests.append(
+            (column, kind, NONE_MISSING, False, 0, start, len(self.levels), threshold, 0, 0, 0, 0)
+        )
         if wording.IS_MISSING in branches:
             return [branches[key] for key in [*keys, wording.IS_MISSING]], len(keys)
         return [branches[key] for key in keys], STOP
@@ -133,12 +145,8 @@ def _level_order(level: Level) -> tuple[bool, Level]:
     return isinstance(level, str), level
 
 
-def from_dict(mapping: Any, target: str = "y") -> Any:
-    """A fitted estimator: a regressor if every label is a float, else a classifier.
-
-    A dict holds no counts, so each leaf counts as one row. A row that no key matches is answered
-    from all the leaves below that split.
-    """
+def read_dict(mapping: Any, target: str) -> Tree:
+    """The tree of a nested dict, with one row at each leaf."""
     reader, nodes, labels = _Reader(), [], []
     queue, seen = [(mapping, 0)], set()
     for subtree, depth in queue:
@@ -157,9 +165,7 @@ def from_dict(mapping: Any, target: str = "y") -> Any:
     records, (schema, tests, levels) = np.array(nodes, NODE), reader.finish()
     classes, value = _count(records, labels)
     criterion = "squared_error" if classes is None else "entropy"
-    tree = Tree(schema, target, classes, criterion, records, tests, tests[:0], levels, value)
-    model = trees.CARTRegressor() if classes is None else trees.ID3Classifier()
-    return model.adopt(tree)
+    return Tree(schema, target, classes, criterion, records, tests, tests[:0], levels, value)
 
 
 def _count(nodes: Array, labels: list[Level]) -> tuple[Array | None, Array]:

@@ -56,7 +56,9 @@ def inner_folds(sample: Sample, wanted: int, seed: Any, notes: list[str], repeat
         outcome = f"used {count} folds, not {wanted}" if units > 1 else "was not possible"
         notes.append(f"With {units} {what}, inner cross-validation {outcome}.")
     if sample.classes is not None:
-        lone = sample.classes[np.bincount(sample.klass[sample.rows], minlength=sample.n_classes) == 1].tolist()
+        lone = sample.classes[
+            np.bincount(sample.klass[sample.rows], minlength=sample.n_classes) == 1
+        ].tolist()
         if lone:
             which = f"Class {lone[0]!r} has" if len(lone) == 1 else f"{len(lone):,} classes have"
             notes.append(f"{which} only one row, so an inner fold cannot both learn and test it.")

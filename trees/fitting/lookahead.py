@@ -106,9 +106,7 @@ def search(sample: Sample, settings: Settings, price: float, notes: list[str]) -
 def _clearly_better(sample: Sample, tree: Tree, greedy: Tree) -> bool:
     """Whether the rows' errors fall by two standard errors. A search is apt to chase a few outliers."""
     rows, power = sample.rows, 1 if tree.criterion == "absolute_error" else 2
-    errors = [
-        abs(predictions(one, sample.X, 1) - sample.y[rows]) for one in (greedy, tree)
-    ]
+    errors = [abs(predictions(one, sample.X, 1) - sample.y[rows]) for one in (greedy, tree)]
     saved, weight = errors[0] ** power - errors[1] ** power, sample.weight[rows]
     mean = np.average(saved, weights=weight)
     return bool(mean > 2 * np.sqrt(np.average((saved - mean) ** 2, weights=weight) / weight.sum()))

@@ -21,7 +21,9 @@ NO_LIMIT = 2**62
 
 def grow(sample: Sample, settings: Growth) -> Tree:
     if settings.multiway:
-        check_limit(sample.most_levels, state.MAX_BRANCHES, "levels in one column", "Leave it out, or use CART.")
+        check_limit(
+            sample.most_levels, state.MAX_BRANCHES, "levels in one column", "Leave it out, or use CART."
+        )
     grower = Grower(sample, make_rules(sample, settings), settings.owns_table)
     if settings.max_leaf_nodes is None:
         out = depth_first(grower, settings.threads)
@@ -71,7 +73,9 @@ def assemble(sample: Sample, settings: Growth, out: state.Output) -> Tree:
         nodes["weight"] = value.sum(axis=1)
     about = sample.table.schema, sample.target, sample.classes, settings.criterion.name
     class_weight = sample.class_weight if (sample.class_weight != 1).any() else None
-    return Tree(*about, nodes, out.tests, out.gains, out.levels, value, sample.costs, class_weight=class_weight)
+    return Tree(
+        *about, nodes, out.tests, out.gains, out.levels, value, sample.costs, class_weight=class_weight
+    )
 
 
 def _finish_as_quinlan(tree: Tree, sample: Sample) -> Tree:

@@ -7,14 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
+from trees.data.sample import Sample
 from trees.kernels import loop, state
+from trees.kernels.criteria import ABSOLUTE_ERROR, ENTROPY
 from trees.kernels.records import LEVEL, NODE, TEST, Array
 from trees.kernels.sorting import keep_rows
 from trees.kernels.state import Output, Scratch, Work
 from trees.threads import checkpoint, parallel_map
-
-from trees.data.sample import Sample
-from trees.kernels.criteria import ENTROPY
 
 BUDGET = 20_000_000  # cells between chances to be interrupted
 _USED = ("n_nodes", "n_nodes", "n_tests", "n_gains", "n_levels", "n_pending")  # in the order of Output
@@ -51,7 +50,7 @@ class Grower:
         self.n_classes = sample.n_classes
         rule, n_bins = rules[0], len(self.columns.bin_value)
         self.most_bins = max(sample.most_levels, min(n_bins, 256), 2) + 2
-        lists = _sample_lists(sample, owns_table, rule["criterion"] == state.ABSOLUTE_ERROR)
+        lists = _sample_lists(sample, owns_table, rule["criterion"] == ABSOLUTE_ERROR)
         by_class = np.empty((4, max(self.n_classes, 2)))
         by_class[state.CLASS_UNIT] = 1 / sample.growth_class_weight
         weight = sample.growth_weight
@@ -120,7 +119,7 @@ class Grower:
         )
 
     def _scratch(self) -> Scratch:
-        absolute = self.rules[0]["criterion"] == state.ABSOLUTE_ERROR
+        absolute = self.rules[0]["criterion"] == ABSOLUTE_ERROR
         size = len(self.work.klass) + 2
         return Scratch(
             spill=np.empty(self.n_rows + 1, np.uint32),

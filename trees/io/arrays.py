@@ -10,12 +10,12 @@ import numpy as np
 from trees.data.schema import Feature, Schema
 from trees.errors import MAX_CLASSES, InputError, check_limit
 from trees.kernels.records import (
+    BY_POLICY,
     KNOWN,
     LEVEL,
     MULTIWAY,
     NO_SPLIT,
     NODE,
-    BY_POLICY,
     REVERSED,
     SPREAD,
     STOP,
@@ -137,7 +137,9 @@ def _read_decision(content: dict[str, Any], classes: Array | None) -> dict[str, 
     if weight is not None:
         weight = _read_numbers(weight, "class_weight", "f8", n_classes)
         require(weight > 0, "a class has no weight")
-    require(positive is None or (type(positive) is int and 0 <= positive < n_classes), "'positive' is no class")
+    require(
+        positive is None or (type(positive) is int and 0 <= positive < n_classes), "'positive' is no class"
+    )
     if threshold is not None:
         require(n_classes == 2 and positive is not None and 0 <= threshold <= 1, "the cut-off is not valid")
     return {"class_weight": weight, "positive": positive, "threshold": threshold}
@@ -188,7 +190,10 @@ def _read_numbers(values: Any, name: str, dtype: Any, length: int) -> Array:
     require(found.shape == (length,), f"{name!r} should list {length} numbers")
     require(found.dtype.kind in "if" and np.isfinite(found).all(), f"{name!r} holds more than finite numbers")
     if np.dtype(dtype).kind == "i":
-        require((np.abs(found) <= min(np.iinfo(dtype).max, 2**31 - 1)) & (found == np.rint(found)), f"{name!r} holds more than indices")
+        require(
+            (np.abs(found) <= min(np.iinfo(dtype).max, 2**31 - 1)) & (found == np.rint(found)),
+            f"{name!r} holds more than indices",
+        )
     return found.astype(dtype)
 
 

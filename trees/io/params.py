@@ -19,7 +19,9 @@ class Unsaved(Pruner):
     description: str
 
     def prune(self, *arguments: Any, **keywords: Any) -> NoReturn:
-        raise InputError(f"A model file holds no code. To fit this model again, give it its {self.name} anew.")
+        raise InputError(
+            f"A model file holds no code. To fit this model again, give it its {self.name} anew."
+        )
 
     fit = __sklearn_clone__ = prune
 

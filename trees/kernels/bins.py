@@ -2,10 +2,20 @@
 
 import numpy as np
 
-from trees.kernels.impurity import INVALID, Frame, add_class, condense, merit, score_cut, specialised, x_log_x
+from trees.kernels.criteria import GINI, SQUARED_ERROR
+from trees.kernels.impurity import (
+    INVALID,
+    Frame,
+    add_class,
+    condense,
+    counts_classes,
+    merit,
+    score_cut,
+    specialised,
+    x_log_x,
+)
 from trees.kernels.jit import inline, lowest_bit, signed, step
 from trees.kernels.records import Array, Record
-from trees.kernels.state import ENTROPY, GINI, SQUARED_ERROR
 
 
 @step
@@ -85,7 +95,7 @@ def move_bin(
     """Move a bin to the left side (sign 1) or back (-1); return the cut's score, gain and left weight."""
     a_left = a_right = w_left = size_left = size_right = 0.0
     at = b * frame.width
-    if frame.criterion <= ENTROPY:
+    if counts_classes(frame.criterion):
         for k in range(frame.width):
             mine = left[k] + sign * hist[np.uint64(at + k)]
             rest = known[k] - mine

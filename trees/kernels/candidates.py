@@ -7,23 +7,13 @@ threshold the number of cuts that were allowed. Only Quinlan's rules need that n
 
 from trees.kernels.absolute import scan_absolute
 from trees.kernels.bins import scan_bins, score_multiway
+from trees.kernels.criteria import ABSOLUTE_ERROR, GINI, POISSON, SQUARED_ERROR
 from trees.kernels.impurity import INVALID, Frame, cut_terms
 from trees.kernels.jit import inline
 from trees.kernels.records import MULTIWAY, SUBSET, THRESHOLD, Array, Record
 from trees.kernels.routing import set_threshold
 from trees.kernels.scan_rows import Line, can_cut, scan_any, scan_variance
-from trees.kernels.state import (
-    ABSOLUTE_ERROR,
-    GINI,
-    KNOWN_SUMS,
-    LEFT_SUMS,
-    OWN_BRANCH,
-    POISSON,
-    SQUARED_ERROR,
-    UNIT,
-    Scratch,
-    Work,
-)
+from trees.kernels.state import KNOWN_SUMS, LEFT_SUMS, OWN_BRANCH, UNIT, Scratch, Work
 from trees.kernels.subsets import best_subset
 
 FEW_LEVELS = 4  # so few are searched as quickly as they are ruled out

@@ -2,24 +2,14 @@
 
 import numpy as np
 
+from trees.kernels.criteria import POISSON
 from trees.kernels.impurity import INVALID, gain_ratio
 from trees.kernels.jit import inline, signed, step
 from trees.kernels.nodes import score_copy
-from trees.kernels.records import KNOWN, MULTIWAY, THRESHOLD, Array, Record
+from trees.kernels.records import KNOWN, MULTIWAY, NO_SPLIT, THRESHOLD, Array, Record
 from trees.kernels.routing import UNDECIDED, answer, set_threshold, store
 from trees.kernels.search import count_known
-from trees.kernels.state import (
-    ALWAYS,
-    NO_SPLIT,
-    OWN_BRANCH,
-    POISSON,
-    SURROGATE,
-    UNIT,
-    WHERE_MISSING,
-    Columns,
-    Output,
-    Work,
-)
+from trees.kernels.state import ALWAYS, OWN_BRANCH, SURROGATE, UNIT, WHERE_MISSING, Columns, Output, Work
 
 
 @inline

@@ -18,9 +18,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trees.kernels.criteria import ENTROPY, ERRORS, GINI, NUMERIC_FORMULAS, SQUARED_ERROR
 from trees.kernels.jit import inline
 from trees.kernels.records import Array
-from trees.kernels.criteria import ENTROPY, ERRORS, GINI, NUMERIC_FORMULAS, SQUARED_ERROR
 
 INVALID = -math.inf
 
@@ -95,7 +95,7 @@ def merit(frame: Frame, a: float, w: float, table: Array) -> float:
 @inline
 def condense(frame: Frame, sums: Array, table: Array) -> tuple[float, float]:
     """The (a, w) of sums[: frame.width]."""
-    if frame.criterion > ENTROPY:
+    if not counts_classes(frame.criterion):
         return sums[1], sums[0]
     a = w = 0.0
     for k in range(frame.width):

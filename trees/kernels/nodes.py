@@ -1,21 +1,17 @@
 """Open a pending node, and make its children."""
 
-from trees.kernels.impurity import class_impurity, plain_frame, x_log_x
+from trees.kernels.criteria import ABSOLUTE_ERROR, ERRORS, POISSON
+from trees.kernels.impurity import class_impurity, counts_classes, plain_frame, x_log_x
 from trees.kernels.jit import inline, step
-from trees.kernels.losses import target_loss
 from trees.kernels.lists import bisect, gather, note_sides, partition
+from trees.kernels.losses import target_loss
 from trees.kernels.records import SPREAD, STOP, Array, Record
 from trees.kernels.routing import route
 from trees.kernels.state import (
-    ABSOLUTE_ERROR,
     CLASS_UNIT,
-    ENTROPY,
-    ERRORS,
     FRACTIONAL,
     LOCAL,
     OWN_BRANCH,
-    POISSON,
-    SQUARED_ERROR,
     SURROGATE,
     TOLERANCE,
     TOTAL,
@@ -45,7 +41,7 @@ def open_node(
     now["criterion"] = ERRORS if job["depth"] == rules["errors_at"] else rules["criterion"]
 
     by_class = work.by_class
-    if rules["criterion"] > ENTROPY:
+    if not counts_classes(rules["criterion"]):
         now["width"], now["centre"] = 2, value[0]
         now["tolerance"] = TOLERANCE * node["impurity"] * node["weight"]
         deviation = 0.0
@@ -97,7 +93,7 @@ def _add_node(
     node["first_child"] = node["n_children"] = node["test_start"] = node["test_stop"] = 0
     node["gain_start"] = node["gain_stop"] = 0
     node["missing"] = node["unseen"] = STOP
-    if rules["criterion"] > ENTROPY:
+    if not counts_classes(rules["criterion"]):
         node["weight"], value[0], node["impurity"] = _summarise_targets(rules, rows, work.y, work.weight)
         node["size"], loss = node["weight"], node["weight"] * node["impurity"]
     else:

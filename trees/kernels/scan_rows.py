@@ -7,10 +7,11 @@ up only when it would win.
 
 from typing import NamedTuple
 
-from trees.kernels.impurity import Frame, class_term, condense, score_cut, specialised
+from trees.kernels.criteria import ENTROPY, ERRORS, GINI
+from trees.kernels.impurity import Frame, class_term, condense, counts_classes, score_cut, specialised
 from trees.kernels.jit import inline, signed, step
 from trees.kernels.records import Array
-from trees.kernels.state import BLOCK, ENTROPY, ERRORS, GINI
+from trees.kernels.state import BLOCK
 
 
 class Line(NamedTuple):
@@ -148,7 +149,7 @@ def _scan(
         row = line.rows[i]
         w = line.weight[row] if line.weighted and not frame.whole else 1.0
         w_left += w
-        if criterion <= ENTROPY:
+        if counts_classes(criterion):
             k = line.label[row]
             had, rest = left[k], known[k] - left[k]
             left[k] = had + w

@@ -5,24 +5,21 @@ import math
 from trees.kernels.absolute import line_up
 from trees.kernels.bins import clear, count_classes, count_targets, list_present
 from trees.kernels.candidates import search_bins, search_line
-from trees.kernels.impurity import INVALID, Frame, condense, merit, plain_frame, split_info, x_log_x
-from trees.kernels.jit import inline, signed
-from trees.kernels.records import BY_POLICY, KNOWN, NONE_MISSING, SUBSET, THRESHOLD, Array, Record
-from trees.kernels.scan_rows import Line, admissible
-from trees.kernels.state import (
-    ABSOLUTE_ERROR,
-    ENTROPY,
-    KNOWN_SUMS,
-    NO_SPLIT,
-    OWN_BRANCH,
-    SLACK,
-    SPARE,
-    TOTAL,
-    UNIT,
-    Columns,
-    Scratch,
-    Work,
+from trees.kernels.criteria import ABSOLUTE_ERROR, ENTROPY
+from trees.kernels.impurity import (
+    INVALID,
+    Frame,
+    condense,
+    counts_classes,
+    merit,
+    plain_frame,
+    split_info,
+    x_log_x,
 )
+from trees.kernels.jit import inline, signed
+from trees.kernels.records import BY_POLICY, KNOWN, NO_SPLIT, NONE_MISSING, SUBSET, THRESHOLD, Array, Record
+from trees.kernels.scan_rows import Line, admissible
+from trees.kernels.state import KNOWN_SUMS, OWN_BRANCH, SLACK, SPARE, TOTAL, UNIT, Columns, Scratch, Work
 
 
 @inline
@@ -71,7 +68,7 @@ def _set_aside(
         absent[k] = work.hist[missing_bin * frame.width + k] if missing_bin >= 0 else 0.0
     for i in range(len(rows)):
         absent[work.label[rows[i]]] += work.weight[rows[i]]
-        if frame.criterion > ENTROPY:
+        if not counts_classes(frame.criterion):
             absent[1] += work.weight[rows[i]] * (work.y[rows[i]] - frame.centre)
     size = 0.0
     for k in range(frame.width):
@@ -115,7 +112,7 @@ def search(
     criterion, width, lo, hi, w_node = now["criterion"], now["width"], now["lo"], now["hi"], now["weight"]
     members, order, side = work.lists[0][lo:hi], scratch.order, scratch.marks
     codes, code_first, code_last = columns.codes, columns.info[first]["code"], columns.info[last]["code"]
-    if code_first < code_last and criterion <= ENTROPY:
+    if code_first < code_last and counts_classes(criterion):
         count_classes(codes, code_first, code_last, members, work.label, work.weight, work.hist, width)
     elif code_first < code_last:
         count_targets(codes, code_first, code_last, members, work.y, now["centre"], work.weight, work.hist)

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.kernels.criteria import ABSOLUTE_ERROR, ENTROPY, ERRORS, GINI, POISSON, SQUARED_ERROR  # noqa
-from trees.kernels.records import NO_SPLIT, Array  # noqa
+from trees.kernels.records import Array
 
 OWN_BRANCH, FRACTIONAL, SURROGATE = range(3)  # what becomes of missing values
 NEVER, WHERE_MISSING, ALWAYS = range(3)  # where surrogates are sought

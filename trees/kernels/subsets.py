@@ -9,10 +9,10 @@ classes and turning to the difference between the two sides found, as in 2-means
 import numpy as np
 
 from trees.kernels.bins import move_bin, scan_bins
-from trees.kernels.impurity import INVALID, Frame
+from trees.kernels.impurity import INVALID, Frame, counts_classes
 from trees.kernels.jit import inline, lowest_bit, signed, step
 from trees.kernels.records import Array
-from trees.kernels.state import DIRECTION, ENTROPY, KNOWN_SUMS, LEFT_SUMS, SPARE
+from trees.kernels.state import DIRECTION, KNOWN_SUMS, LEFT_SUMS, SPARE
 
 MAX_EXACT_LEVELS = 12
 STARTS = 6
@@ -93,7 +93,7 @@ def _project(
         for k in range(frame.width):
             along += hist[at + k] * direction[k]
             w += hist[at + k]
-        key[order[i] - start] = along / (w if frame.criterion <= ENTROPY else hist[at])
+        key[order[i] - start] = along / (w if counts_classes(frame.criterion) else hist[at])
 
 
 @inline

@@ -1,8 +1,8 @@
 """Judge trial subtrees for the lookahead search."""
 
+from trees.kernels.impurity import counts_classes
 from trees.kernels.jit import kernel
 from trees.kernels.losses import best_class, row_loss
-from trees.kernels.impurity import counts_classes
 from trees.kernels.records import Array
 from trees.kernels.routing import route
 

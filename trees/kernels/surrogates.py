@@ -6,10 +6,10 @@ column counts against it. A surrogate must do better than sending every row to t
 
 from trees.kernels.bins import clear, count_classes, list_present
 from trees.kernels.jit import signed, step
-from trees.kernels.records import REVERSED, SUBSET, THRESHOLD, Array, Record
+from trees.kernels.records import NO_SPLIT, REVERSED, SUBSET, THRESHOLD, Array, Record
 from trees.kernels.routing import set_threshold, store
 from trees.kernels.search import count_known, list_levels, reset
-from trees.kernels.state import MAX_SURROGATES, NO_SPLIT, SLACK, TOLERANCE, Columns, Output, Scratch, Work
+from trees.kernels.state import MAX_SURROGATES, SLACK, TOLERANCE, Columns, Output, Scratch, Work
 
 WIDTH = 3  # left, right, undecided
 LEAST = 2 * SLACK  # weight on each side of a numeric surrogate

@@ -81,7 +81,9 @@ def _encoded(tree: Tree, X: Any) -> tuple[Array, Array | None]:
     if not isinstance(X, Table):
         return encode(X, tree.schema, tree.used_columns), None
     if X.schema is not tree.schema and X.schema != tree.schema:
-        raise InputError("This Table is encoded differently from the tree's. Pass the DataFrame or array instead.")
+        raise InputError(
+            "This Table is encoded differently from the tree's. Pass the DataFrame or array instead."
+        )
     return X.values, X.rows
 
 
@@ -114,7 +116,9 @@ class Steps(NamedTuple):
     row: Array
     node: Array
     child: Array
-    test: Array  # 0 if the split decided, k for its k-th surrogate, -1 for the rule on missing or unseen values
+    test: (
+        Array  # 0 if the split decided, k for its k-th surrogate, -1 for the rule on missing or unseen values
+    )
     share: Array  # of the row, which is less than 1 once it is divided
 
 
@@ -130,7 +134,9 @@ def decision_path(tree: Tree, X: Any, n_jobs: int | None = None) -> Steps:
     steps, which = np.unique(np.concatenate(keys), return_inverse=True)
     row, child = np.divmod(steps, len(tree))
     node, test = tree.parent[child], np.empty(len(steps), np.int64)
-    find_deciders(tree.nodes, tree.tests, tree.levels, *flat(table.values), table.positions()[row], node, test)
+    find_deciders(
+        tree.nodes, tree.tests, tree.levels, *flat(table.values), table.positions()[row], node, test
+    )
     return Steps(row, node, child, test, np.bincount(which, np.concatenate(shares), len(steps)))
 
 

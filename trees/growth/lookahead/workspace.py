@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trees.data.sample import Sample
 from trees.growth.grow import make_rules
 from trees.growth.grower import Grower, enlarged, x_log_x_table
+from trees.growth.settings import Growth
 from trees.kernels import loop
 from trees.kernels import subtrees as judging
-from trees.kernels.records import NO_COSTS, REVERSED, THRESHOLD, Array, Record, concatenate
-from trees.kernels.state import ERRORS, NO_SPLIT, Output
+from trees.kernels.criteria import ERRORS
+from trees.kernels.records import NO_COSTS, NO_SPLIT, REVERSED, THRESHOLD, Array, Record, concatenate
+from trees.kernels.state import Output
 from trees.tree.tree import in_order, repack
-
-from trees.data.sample import Sample
-from trees.growth.settings import Growth
 
 _COUNTS = ("n_nodes", "n_tests", "n_levels")
 
@@ -43,7 +43,9 @@ class Bench:
     def __init__(self, sample: Sample, settings: Growth) -> None:
         self.values, self.final_rules = sample.table.values, make_rules(sample, settings)
         self.grower = grower = Grower(sample, self.final_rules.copy())
-        grower.work = grower.work._replace(xlogx=x_log_x_table(len(sample).bit_length()))  # trials may use entropy
+        grower.work = grower.work._replace(
+            xlogx=x_log_x_table(len(sample).bit_length())
+        )  # trials may use entropy
         self.rules, self.now = grower.rules[0], grower.now
         self.rules["record_from"] = np.inf
         self.price = 0.0

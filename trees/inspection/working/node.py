@@ -5,10 +5,11 @@ textbook formulas, and the text says so wherever that does not give what the sea
 """
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from trees.data.sample import Sample
 from trees.data.table import Table
 from trees.errors import InputError
 from trees.fitting.settings import Settings
@@ -22,32 +23,27 @@ from trees.tree.routing import ends
 from trees.tree.split import Test
 from trees.tree.tree import Tree
 
-if TYPE_CHECKING:
-    from trees.estimators.model import TreeModel
 
-
-def working(model: "TreeModel", X: Any, y: Any, node: int = 0, sample_weight: Any = None) -> str:
-    """X, y and sample_weight are those that the model was fitted on."""
-    tree = model.tree_
+def working(tree: Tree, settings: Settings, sample: Sample, X: Any, node: int = 0) -> str:
+    """`sample` is made from X, the rows that the tree was fitted on."""
     check_node(tree, node)
-    training = model._prepare(X, y, sample_weight, None, False)
-    if not np.array_equal(training.classes, tree.classes):  # type: ignore[arg-type]
+    if not np.array_equal(sample.classes, tree.classes):  # type: ignore[arg-type]
         raise InputError("y does not have the model's classes. Pass the data that the model was fitted on.")
     # Cutting a node and all later ones leaves the earlier ones their numbers.
     above = tree.collapse(np.arange(node, len(tree)))
     if tree.costs is not None:  # during growth, costs weigh the classes, and so the shares of a divided row
-        above.nodes["weight"] = above.value @ (training.growth_class_weight / training.class_weight)
+        above.nodes["weight"] = above.value @ (sample.growth_class_weight / sample.class_weight)
     row, end, share = ends(above, X)
     place = X.positions()[row] if isinstance(X, Table) else row
-    here = (end == node) & np.isin(place, training.rows)
+    here = (end == node) & np.isin(place, sample.rows)
     if not here.any():
         raise InputError(f"No row reaches node {node}. Pass the data that the model was fitted on.")
-    target = (training.y if tree.classes is None else training.klass)[place[here]]
-    sheet = _Sheet(tree, training.settings, target, training.growth_weight[place[here]] * share[here])
+    target = (sample.y if tree.classes is None else sample.klass)[place[here]]
+    sheet = _Sheet(tree, settings, target, sample.growth_weight[place[here]] * share[here])
 
     lines = [f"Node {node}: {' AND '.join(wording.rule(tree, node)) or 'all rows'}", *sheet.heading()]
-    if (training.growth_class_weight != 1).any():
-        pairs = zip(training.classes, training.growth_class_weight, strict=True)  # type: ignore[arg-type]
+    if (sample.growth_class_weight != 1).any():
+        pairs = zip(sample.classes, sample.growth_class_weight, strict=True)  # type: ignore[arg-type]
         weights = ", ".join(f"{wording.plain(label)} {wording.rounded(w)}" for label, w in pairs)
         lines.insert(1, f"Rows are counted with their class's weight: {weights}")
     cells, candidates, agrees = encoded(tree, X)[row[here]], tree.candidates(node), True
@@ -59,7 +55,7 @@ def working(model: "TreeModel", X: Any, y: Any, node: int = 0, sample_weight: An
         ]
         lines += [f"  {step}" for step in steps]
         agrees &= math.isclose(gain, test.gain, rel_tol=1e-6, abs_tol=1e-8 * sheet.before.value)
-    lines += ["", _verdict(tree, node, candidates, training.settings)]
+    lines += ["", _verdict(tree, node, candidates, settings)]
     if not agrees:
         lines.append(
             "These figures differ from the gain table, because the split was chosen on other rows than "
@@ -91,7 +87,7 @@ class _Sheet:
     def candidate(self, test: Test, values: Array, size: float) -> tuple[list[str], float]:
         """The lines of one split, and the impurity it removes."""
         *parts, absent = _partition(test, values)
-        own_branch = self.settings.preset.missing == "own_branch"
+        own_branch = self.settings.missing == "own_branch"
         sizes = np.array([self.weight[part].sum() for part in [*parts, absent]])
         scored = [(b, part) for b, part in enumerate([*parts, absent] if own_branch else parts) if len(part)]
         if not scored:
@@ -156,7 +152,7 @@ def _verdict(tree: Tree, node: int, candidates: list[Test], settings: Settings) 
     reason = (
         "which has the highest gain ratio" if tree.criterion == "gain_ratio" else "which has the highest gain"
     )
-    if settings.preset.quinlan:
+    if settings.quinlan:
         reason += " among the columns with at least the average gain, less 0.001"
     if settings.effort:
         reason = "which lookahead found to lead to the best subtree"

@@ -1,44 +1,40 @@
 """Cost-complexity pruning step by step, with every inner node's alpha."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from trees.errors import check_number
+from trees.fitting.result import Fit
 from trees.inspection.wording import rounded
 from trees.inspection.working.impurity import figure
 from trees.kernels.records import Array
-from trees.pruning.cost_complexity import TIE, CostComplexity, node_risk, weakest_links
+from trees.pruning import CostComplexity, Pruner
+from trees.pruning.weakest_link import TIE, weakest_links
 from trees.tree.tree import Tree
 
-if TYPE_CHECKING:
-    from trees.estimators.model import TreeModel
 
-
-def pruning_working(model: "TreeModel", max_steps: int = 50, max_nodes: int = 30) -> str:
+def pruning_working(fitted: Fit, pruner: Pruner | None, max_steps: int = 50, max_nodes: int = 30) -> str:
     """The first `max_steps` steps, each with its `max_nodes` weakest links."""
     check_number("max_steps", max_steps, 1, whole=True)
     check_number("max_nodes", max_nodes, 1, whole=True)
-    pruner = model.pruner()
     ccp = pruner if isinstance(pruner, CostComplexity) else None
-    tree = model.grown_tree_ if ccp and model.grown_tree_ else model.tree_
+    tree = fitted.grown if ccp and fitted.grown else fitted.tree
     cost = ccp.cost if ccp else "error"
-    risk = node_risk(tree, cost)
-    links, total = weakest_links(tree, risk), float(tree.nodes["weight"][0])
+    risk = tree.risk(cost)
+    links, total = weakest_links(tree, cost), float(tree.nodes["weight"][0])
     # R(subtree) is kept as R(t) less this rise, which a cut takes from all the node's ancestors.
     rise, leaves = risk - tree.leaf_sum(risk), tree.n_leaves.copy()
 
-    which = "fitted tree" if tree is model.tree_ else "tree before pruning"
+    which = "fitted tree" if tree is fitted.tree else "tree before pruning"
     lines = [
         "alpha(t) = (R(t) - R(subtree)) / (leaves - 1)",
         f"R is {_meaning(tree, cost)}, over all {rounded(total, 7)} rows.",
         "The least alpha is cut first; on a tie, the larger subtree.",
         f"Node numbers are those of the {which}, which has {_leaves(leaves[0])}.",
     ]
-    if ccp and model.grown_tree_ is None:
+    if ccp and fitted.grown is None:
         lines.append("A saved model keeps only the pruned tree, so the steps start from that.")
     for step, cut in enumerate(links.node[:max_steps].tolist()):
-        inner = np.flatnonzero(~tree.is_leaf & (links.step >= step))
+        inner = np.flatnonzero(tree.prunable & (links.step >= step))
         alpha = rise[inner] / (leaves[inner] - 1)
         alpha[alpha <= TIE * risk[inner] / leaves[inner]] = 0
         shown = _weakest(np.where(inner == cut, -1, alpha), max_nodes)
@@ -59,9 +55,12 @@ def pruning_working(model: "TreeModel", max_steps: int = 50, max_nodes: int = 30
             leaves[node] -= gone
     if len(links.node) > max_steps:
         lines += ["", f"{len(links.node) - max_steps:,} more steps follow; pruning_path() lists them all."]
-    if ccp and model.alpha_ is not None:
+    if ccp and fitted.alpha is not None:
         how = "was given" if ccp.alpha is not None else f"was chosen by cross-validation (rule {ccp.rule})"
-        lines += ["", f"Alpha {figure(model.alpha_)} {how}: the model has {_leaves(model.get_n_leaves())}."]
+        lines += [
+            "",
+            f"Alpha {figure(fitted.alpha)} {how}: the model has {_leaves(fitted.tree.n_leaves[0])}.",
+        ]
     return "\n".join(lines) + "\n"
 
 
