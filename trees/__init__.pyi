@@ -31,6 +31,7 @@ from .fitting.folds import stratified_order as stratified_order
 from .inspection import wording as wording
 from .kernels.criteria import CRITERIA as CRITERIA
 from .plot.document import web_page as web_page
+from .plot.fonts import font_face as font_face
 from .plot.fonts import plot_style as plot_style
 from .plot.page import tree_viewer as tree_viewer
 from .plot.palette import PALETTE as PALETTE

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from trees.data.targets import default_positive
+from trees.io.arrays import require
 from trees.kernels.records import BY_POLICY, NONE_MISSING
 
 
@@ -42,7 +43,8 @@ def _mark_missing(tree: dict[str, Any]) -> None:
 
 def _class_weight(value: np.ndarray, size: np.ndarray) -> np.ndarray | None:
     """Each node's size is its class weights over their multipliers, which can be solved for."""
+    require(np.isfinite(value).all() and ((size > 1e-200) & (size < np.inf)).all(), "a node has no weight")
     if np.allclose(value.sum(axis=1), size, rtol=1e-9):
         return None
-    unit = np.linalg.lstsq(value / size[:, None], np.ones(len(size)))[0]
+    unit = np.linalg.lstsq(value, size)[0]
     return 1 / unit if (unit > 0).all() else None
