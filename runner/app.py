@@ -2,15 +2,23 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from hydra._internal.hydra import Hydra
+import yaml
+from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
 
-from runner.config.compose import Loader, explained
-from runner.config.overrides import as_typed, key_of
-from runner.tracking.address import conceal_override
+from runner.config.compose import Loader
+from runner.config.credentials import conceal_override
+from runner.config.errors import explained
+from runner.config.hydra_insides import Hydra
+from runner.config.overrides import as_typed, key_of, quoted
+from runner.config.patterns import expanded
+from runner.console.cli import show
 from trees import InputError
+
+IMPLIED_SOURCES = {"dataset.path": "file", "dataset.uri": "sql"}
 
 
 class Parser(argparse.ArgumentParser):
@@ -22,12 +30,16 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     """Hydra's flags. Its own parser is not used because it fails on Python 3.14."""
     parser = Parser(add_help=False)
     parser.add_argument("overrides", nargs="*")
-    parser.add_argument("--help", "-h", action="store_true")
+    parser.add_argument("--help", "-h", "--hydra-help", action="store_true")
     parser.add_argument("--multirun", "-m", action="store_true")
+    parser.add_argument("--run", "-r", action="store_true")
     parser.add_argument("--config-dir", "-cd")
+    parser.add_argument("--config-path", "-cp")
+    parser.add_argument("--config-name", "-cn", default="config")
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"])
     parser.add_argument("--package", "-p")
     parser.add_argument("--resolve", action="store_true")
+    parser.add_argument("--shell-completion", "-sc", action="store_true")
     topics = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
     parser.add_argument("--info", "-i", nargs="?", const="all", choices=topics)
     return parser.parse_intermixed_args(argv)
@@ -35,30 +47,39 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str]) -> int:
     args = parse(argv)
-    loader = Loader(args.config_dir)
+    if args.shell_completion:
+        from runner.config.completion import completion
+
+        print(completion(args.overrides))
+        return 0
+    loader = Loader(*filter(None, [args.config_path, args.config_dir]), config_name=args.config_name)
     if args.help:
         from runner.config.help import help_text
 
-        print(help_text(loader))
+        show(help_text(loader))
         return 0
 
     words = [conceal_override(word) for word in args.overrides]
     overrides = [as_typed(word, sweeping=True) for word in words]
     master = loader.master(overrides)
-    sweeping = args.multirun or master.hydra.mode == RunMode.MULTIRUN
-    if not sweeping:
-        overrides = [as_typed(word, sweeping=False) for word in words]
     keys = {key_of(override) for override in overrides}
-    if "dataset.path" in keys and "dataset" not in keys and master.dataset.source != "file":
-        overrides.insert(0, "dataset=file")
+    path = [] if "dataset.path" in keys else _path_in_file(master)
+    over_files = [expanded(override) for override in path + overrides]
+    sweeping = args.multirun or master.hydra.mode == RunMode.MULTIRUN or over_files != path + overrides
+    if not sweeping or args.cfg or args.info:
+        overrides = [as_typed(word, sweeping) for word in words]
+    else:
+        overrides = [override for override in over_files if override not in path]
+    for key, source in IMPLIED_SOURCES.items():
+        if key in keys and "dataset" not in keys and master.dataset.source != source:
+            overrides.insert(0, f"dataset={source}")
 
-    hydra = Hydra(task_name="runner", config_loader=loader)
-    if args.cfg or args.info:
+    if args.cfg:
+        show_config(loader.job(overrides), args)
+        return 0
+    if args.info:
         with explained():
-            if args.cfg:
-                hydra.show_cfg("config", overrides, args.cfg, args.package, args.resolve)
-            else:
-                hydra.show_info(args.info, "config", overrides)
+            Hydra(task_name="runner", config_loader=loader).show_info(args.info, args.config_name, overrides)
         return 0
     if sweeping:
         from runner.sweep.command import run_sweep
@@ -67,3 +88,26 @@ def main(argv: Sequence[str]) -> int:
     from runner.job.single import run_single
 
     return run_single(loader, overrides)
+
+
+def _path_in_file(master: DictConfig) -> list[str]:
+    """The path that the chosen dataset's file gives, as an override, since it may be a pattern."""
+    with explained():
+        path = master.dataset.path
+    return [f"dataset.path={quoted('dataset.path', path)}"] if path else []
+
+
+def show_config(config: DictConfig, args: argparse.Namespace) -> None:
+    """--cfg. Hydra's own drops the job's keys first, so it cannot resolve a folder named after one."""
+    HydraConfig.instance().set_config(config)
+    OmegaConf.set_readonly(config.hydra, False)
+    config.hydra.job.num = 0  # so that a sweep's subdir resolves, as the first job's
+    with explained():
+        values: Any = OmegaConf.to_container(config, resolve=args.resolve, enum_to_str=True)
+    hydra = {"hydra": {key: value for key, value in values.pop("hydra").items() if not key.endswith("help")}}
+    shown = {"job": values, "hydra": hydra, "all": hydra | values}[args.cfg]
+    for name in [] if args.package in (None, "_global_") else args.package.split("."):
+        if not isinstance(shown, dict) or name not in shown:
+            raise InputError(f"There is no {args.package} in the config.")
+        shown = shown[name]
+    show(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True).removesuffix("...\n").rstrip())

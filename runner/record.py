@@ -1,6 +1,8 @@
 """job.json: the record of one job, which the progress display, MLflow, resume and the comparison read."""
 
+import getpass
 import json
+import shutil
 import time
 import uuid
 from contextlib import suppress
@@ -8,15 +10,23 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+from trees import replacing
+
 SWEEPS = Path("outputs/sweeps")
 RECORD = "job.json"
 SWEEP_RECORD = "sweep.json"
+WITH_RESULTS = ("FINISHED", "REPLACED")
+DRAFT = ".draft-"  # and a job's id: the folder that its results are written in first
 CONFIGS = (".hydra/config.yaml", ".hydra/overrides.yaml")
 RESULTS = (
     "gain_table.csv",
     "pruning_path.csv",
     "folds.csv",
     "predictions.csv",
+    "test_predictions.csv",
+    "segments.csv",
+    "drift.csv",
+    "start.yaml",
     "tree.txt",
     "tree.dot",
     "tree.svg",
@@ -24,9 +34,17 @@ RESULTS = (
     "rules.txt",
     "working.txt",
     "report.html",
+    "report.xlsx",
     "model.json",
     "metrics.json",
 )
+
+
+def current_user() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):  # a container's user may have no name
+        return ""
 
 
 @dataclass(frozen=True)
@@ -52,17 +70,24 @@ class Job:
     tracking_uri: str | None = None
     experiment: str | None = None
     run_id: str | None = None
+    metric: str | None = None
+    user: str = field(default_factory=current_user)
+    versions: dict[str, str] = field(default_factory=dict)  # of Python, gaintree and the main libraries
 
     @classmethod
     def read(cls, folder: Path) -> "Job | None":
         """The job in a folder, if there is a whole record of one."""
         try:
             record = json.loads((folder / RECORD).read_text(encoding="utf-8"))
-            return cls(folder, **{f.name: record[f.name] for f in fields(cls)[1:]})
-        except (OSError, ValueError, KeyError):
+            known = {f.name: record[f.name] for f in fields(cls)[1:] if f.name in record}
+            return cls(folder, **{"user": ""} | known | {"id": record["id"]})
+        except (OSError, ValueError, KeyError, TypeError):
             return None
 
     def save(self) -> "Job":
+        """Write the record, unless it has no results and would take the place of one that has."""
+        if self.status not in WITH_RESULTS and holds_results(self.folder):
+            return self
         record = asdict(self)
         del record["folder"]
         write_json(self.folder / RECORD, record)
@@ -76,7 +101,7 @@ class Job:
         ended = replace(self, status=status, reason=reason, ended=self.ended or time.time())
         with suppress(OSError):
             self.folder.mkdir(exist_ok=True)
-            remove_files(self.folder, RESULTS)
+            shutil.rmtree(self.folder / f"{DRAFT}{self.id}", ignore_errors=True)
             ended.save()
         return ended
 
@@ -89,20 +114,14 @@ def text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
+def holds_results(folder: Path) -> bool:
+    job = Job.read(folder)
+    return job is not None and job.status in WITH_RESULTS
+
+
 def write_json(path: Path, content: Any) -> None:
-    """Readers see the old file or the new one, never a part."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
-    try:
-        draft.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-        for _ in range(20):  # Windows refuses while another process is reading the file
-            with suppress(PermissionError):
-                draft.replace(path)
-                return
-            time.sleep(0.01)
-        draft.replace(path)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
+    with replacing(path) as file:
+        file.write(f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode(errors="backslashreplace"))
 
 
 def remove_files(folder: Path, names: tuple[str, ...]) -> None:

@@ -1,4 +1,3 @@
 # Plain gain ratio, as taught
-defaults: [/schema/c45@_here_, _self_]
-name: c45
+_target_: trees.c45
 variant: textbook

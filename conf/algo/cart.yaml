@@ -1,3 +1,2 @@
-# Binary splits by Gini or squared error, with surrogates
-defaults: [/schema/cart@_here_, _self_]
-name: cart
+# Binary splits by Gini or squared error
+_target_: trees.cart

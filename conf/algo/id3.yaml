@@ -1,3 +1,2 @@
 # Multiway splits by information gain
-defaults: [/schema/algo@_here_, _self_]
-name: id3
+_target_: trees.id3

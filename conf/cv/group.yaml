@@ -1,3 +1,2 @@
 # Rows that share a value of cv.column stay in one fold
-defaults: [/schema/column@_here_, _self_]
-name: group
+_target_: runner.evaluation.splitters.ByGroup

@@ -1,3 +1,2 @@
 # One split into training and test rows
-defaults: [/schema/holdout@_here_, _self_]
-name: holdout
+_target_: runner.evaluation.splitters.Holdout

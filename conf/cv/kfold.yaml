@@ -1,3 +1,2 @@
 # Ten folds, stratified for classification
-defaults: [/schema/cv@_here_, _self_]
-name: kfold
+_target_: runner.evaluation.splitters.KFold

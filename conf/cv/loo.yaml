@@ -1,3 +1,2 @@
 # Leave one row out
-defaults: [/schema/cv@_here_, _self_]
-name: loo
+_target_: runner.evaluation.splitters.LeaveOneOut

@@ -1,3 +1,2 @@
 # Only the final fit
-defaults: [/schema/cv@_here_, _self_]
-name: none
+_target_: runner.evaluation.splitters.NoFolds

@@ -1,4 +1,3 @@
 # Ten folds, drawn five times
-defaults: [/schema/cv@_here_, _self_]
-name: kfold
+_target_: runner.evaluation.splitters.KFold
 repeats: 5

@@ -9,4 +9,4 @@ hydra:
   sweeper:
     params:
       dataset: fish,weather,accounts,accounts_id,accounts_missing,pruning_example
-      algo: id3,c45_textbook,cart
+      algo: id3,c45_textbook,cart_textbook

@@ -2,6 +2,7 @@
 # The textbook's six-leaf tree, cut back by cost-complexity at rising alpha
 defaults:
   - override /dataset: pruning_example
+  - override /algo: cart_textbook
   - override /prune: ccp
   - override /cv: none
 

@@ -1,3 +1,2 @@
 # Minimum-error
-defaults: [/schema/mep@_here_, _self_]
-name: mep
+_target_: trees.MinimumError

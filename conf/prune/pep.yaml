@@ -1,3 +1,2 @@
 # Pessimistic
-defaults: [/schema/prune@_here_, _self_]
-name: pep
+_target_: trees.Pessimistic

@@ -1,3 +1,2 @@
 # Stop early: depth 5 and 5 rows a leaf, unless the algo keys say otherwise
-defaults: [/schema/prune@_here_, _self_]
 name: pre

@@ -1,3 +1,2 @@
 # Reduced-error, on held-back rows
-defaults: [/schema/rep@_here_, _self_]
-name: rep
+_target_: trees.ReducedError

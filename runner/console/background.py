@@ -5,20 +5,30 @@ Python hears a signal only between calls, and one call that reads a file or comp
 
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
 TICK_SECONDS = 0.1
 
 _stopping = threading.Event()
+_finishing = threading.Lock()
 
 
 def check() -> None:
     """End work that has been abandoned, before it writes anything more."""
     if _stopping.is_set():
         raise KeyboardInterrupt
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """A short step that is done whole or not at all: an interrupt waits for it."""
+    with _finishing:
+        check()
+        yield
 
 
 def run(work: Callable[[], T], tick: Callable[[], None]) -> T:
@@ -39,6 +49,7 @@ def run(work: Callable[[], T], tick: Callable[[], None]) -> T:
         while not wait([outcome], TICK_SECONDS).done:
             tick()
     except BaseException:
-        _stopping.set()
+        with _finishing:
+            _stopping.set()
         raise
     return outcome.result()

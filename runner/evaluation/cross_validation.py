@@ -1,6 +1,7 @@
 """Cross-validate a learner, fit it on all rows, and score both. Nothing is learned from a test row."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,59 +10,16 @@ import numpy as np
 import pandas as pd
 
 import trees
-from runner.evaluation import metrics as scores
-from runner.evaluation.learner import Learner
+from runner.evaluation.answers import Answers, answer
+from runner.evaluation.folds import Fold
+from runner.evaluation.metrics import NAN, metric_for, metric_named, score
 from runner.evaluation.problem import Data
-from runner.evaluation.splitters import Fold
+from runner.evaluation.tuning import Tuner
+from runner.record import text
 
 KEPT_MODELS = 10  # the report compares the top splits of this many fold trees
 SMALL_FOLD = 10  # rows
 LARGE_TABLE = 20_000_000  # cells; past this, folds take turns, so that memory holds one fit
-
-
-@dataclass(frozen=True)
-class Answers:
-    """What a model said about some rows. Classes are positions in `Data.classes`."""
-
-    rows: np.ndarray
-    predicted: np.ndarray
-    proba: np.ndarray | None
-
-    @classmethod
-    def of(cls, model: Any, data: Data, rows: np.ndarray) -> "Answers":
-        table = data.table.take(rows)
-        if data.classes is None:
-            return cls(rows, model.predict(table), None)
-        own, columns = model.predict_proba(table), data.classes.get_indexer(model.classes_)
-        proba = np.zeros((len(rows), len(data.classes)))
-        proba[:, columns] = own
-        return cls(rows, columns[model.tree_.decide(own)], proba)
-
-    @classmethod
-    def guess(cls, data: Data, train: np.ndarray, rows: np.ndarray) -> "Answers":
-        """The baseline: the training rows' commonest class, or their mean."""
-        y, weight = data.y[train], data.weight[train]
-        if data.classes is None:
-            return cls(rows, np.full(len(rows), np.average(y, weights=weight)), None)
-        prior = np.bincount(y, weight, len(data.classes)) / weight.sum()
-        return cls(rows, np.full(len(rows), prior.argmax()), np.broadcast_to(prior, (len(rows), len(prior))))
-
-    @classmethod
-    def joined(cls, parts: list["Answers"]) -> "Answers":
-        probas = [part.proba for part in parts if part.proba is not None]
-        rows, predicted = (
-            np.concatenate([p.rows for p in parts]),
-            np.concatenate([p.predicted for p in parts]),
-        )
-        return cls(rows, predicted, np.concatenate(probas) if probas else None)
-
-    def score(self, data: Data) -> dict[str, float]:
-        y, weight = data.y[self.rows], data.weight[self.rows]
-        if not weight.any():
-            return {}
-        if self.proba is None:
-            return scores.regression(y, self.predicted, weight)
-        return scores.classification(y, self.predicted, self.proba, weight)
 
 
 @dataclass(frozen=True)
@@ -70,77 +28,111 @@ class Trial:
 
     answers: Answers
     guess: Answers
-    facts: dict[str, float]  # the start of its line in folds.csv
+    facts: dict[str, Any]  # the start of its line in folds.csv
     scores: dict[str, float]
     guess_scores: dict[str, float]
-    model: Any  # None past KEPT_MODELS
+    model: Any  # None past KEPT_MODELS, and for an estimator that is not ours
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    model: Any
+    data: Data
+    model: Any  # a trees.TreeModel or a ForeignModel
     trials: list[Trial]
     metrics: dict[str, float]
     baseline: dict[str, float]
     notes: list[str]
     pooled: list[str]  # the scores taken over all test rows together
+    chosen: dict[str, Any]  # by tune.grid, for the final model
 
     def folds(self) -> pd.DataFrame:
         return pd.DataFrame([trial.facts | trial.scores for trial in self.trials])
 
+    def answer(self, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray | None]:
+        """The final model's predictions for other rows, and its probabilities if it gives any."""
+        return answer(self.model, self.data, X)
 
-def evaluate(learner: Learner, threads: int, on_fit: Callable[[], None]) -> Evaluation:
+
+def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluation:
+    learner, wanted = tuner.learner, tuner.config.metric
     data, plan = learner.problem.data, learner.problem.plan
-    n_rows, n_features = len(data.table), data.dataset.X.shape[1]
+    n_rows, n_features = data.dataset.X.shape
     at_once = 1 if n_rows * n_features > LARGE_TABLE else min(threads, len(plan.folds) + 1)
+    if learner.is_tree:
+        _ = data.table  # encoded once, before the threads ask for it
 
-    def timed_fit(rows: np.ndarray) -> tuple[Any, float]:
+    def timed_fit(rows: np.ndarray) -> tuple[Any, dict[str, Any], float]:
         start = time.perf_counter()
-        model = learner.fit(rows, threads // at_once)
+        chosen = tuner.choose(rows, threads // at_once)
+        model = learner.fit(rows, threads // at_once, tuner.parameters(chosen))
         seconds = time.perf_counter() - start
         on_fit()
-        return model, seconds
+        return model, chosen, seconds
 
-    def final() -> tuple[Any, float, float]:
-        rows = np.arange(n_rows) if plan.order is None else plan.order
-        model, seconds = timed_fit(rows)
-        return model, seconds, _training_score(model, data)
+    def final() -> tuple[Any, dict[str, Any], float, float]:
+        model, chosen, seconds = timed_fit(np.arange(n_rows) if plan.order is None else plan.order)
+        return model, chosen, seconds, _training_score(model, data)
 
     def trial(fold: Fold) -> Trial:
         train = fold.train(n_rows)
-        model, seconds = timed_fit(train)
+        model, chosen, seconds = timed_fit(train)
         answers, guess = Answers.of(model, data, fold.test), Answers.guess(data, train, fold.test)
-        facts: dict[str, float] = {"repeat": fold.repeat, "fold": fold.number}
+        facts: dict[str, Any] = {"repeat": fold.repeat, "fold": fold.number}
         facts |= {"n_train": len(train), "n_test": len(fold.test)}
-        facts |= {"n_leaves": model.get_n_leaves(), "fit_seconds": seconds}
-        kept = any(fold is first for first in plan.folds[:KEPT_MODELS])
-        return Trial(answers, guess, facts, answers.score(data), guess.score(data), model if kept else None)
+        facts |= {key: text(value) for key, value in chosen.items()}
+        facts |= {"n_leaves": model.get_n_leaves()} if learner.is_tree else {}
+        facts["fit_seconds"] = seconds
+        if hasattr(model, "teacher_"):
+            facts["agreement"] = model.agreement(data.table.take(fold.test))
+        kept = learner.is_tree and any(fold is first for first in plan.folds[:KEPT_MODELS])
+        scores, guess_scores = (score(given.outcomes(data), wanted) for given in (answers, guess))
+        return Trial(answers, guess, facts, scores, guess_scores, model if kept else None)
 
-    (model, seconds, training), *trials = trees.parallel_map(
+    (model, chosen, seconds, training), *trials = trees.parallel_map(
         lambda fold: trial(fold) if fold else final(), [None, *plan.folds], at_once
     )
-    pooled = _needs_pooling(data, plan.folds)
-    metrics = _summary(data, [t.answers for t in trials], [t.scores for t in trials], pooled)
-    baseline = _summary(data, [t.guess for t in trials], [t.guess_scores for t in trials], pooled)
-    if "roc_auc" in baseline:  # a constant ranks nothing; only pooling could suggest otherwise
-        baseline["roc_auc"] = 0.5
-    main = "rmse" if data.classes is None else "accuracy"
-    if main in baseline:
-        metrics[f"baseline_{main}"] = baseline[main]
-    metrics |= {f"train_{main}": training, "n_leaves": int(model.get_n_leaves())}
-    metrics |= {"depth": int(model.get_depth()), "n_rows": n_rows, "n_features": n_features}
-    notes = [*plan.notes, *model.notes_]
-    together = [n for n in baseline if pooled and f"{n}_std" in baseline and n not in scores.ROW_AVERAGES]
-    if together:
-        notes.append(f"{pooled}, so {', '.join(together)} are taken over all test rows together.")
-    return Evaluation(model, trials, metrics | {"fit_seconds": seconds}, baseline, notes, together)
+    pooling = _needs_pooling(data, plan.folds)
+    metrics, baseline = _summaries(data, trials, wanted, bool(pooling))
+    metrics |= {f"train_{metric_for(data.dataset.task, None).name}": training}
+    if learner.is_tree:
+        metrics |= {"n_leaves": model.get_n_leaves(), "depth": model.get_depth()}
+        metrics |= {"n_leaves_mean": float(np.mean([t.facts["n_leaves"] for t in trials]))} if trials else {}
+    metrics |= {"n_rows": n_rows, "n_features": n_features, "fit_seconds": seconds}
+
+    notes = [*plan.notes, *(model.notes_ if learner.is_tree else ()), *_choices(chosen, trials)]
+    if trials and "agreement" in trials[0].facts:
+        metrics |= _agreement(trials)
+    scored = [name for name in metrics if f"{name}_std" in metrics]
+    pooled = [name for name in scored if pooling and not metric_named(name).row_average]
+    if pooled:
+        notes.append(f"{pooling}, so {', '.join(pooled)} are taken over all test rows together.")
+    return Evaluation(data, model, trials, metrics, baseline, notes, pooled, chosen)
 
 
 def _training_score(model: Any, data: Data) -> float:
-    predicted = model.predict(data.table)
-    if data.classes is None:
-        return float(scores.regression(data.y, predicted, data.weight)["rmse"])
-    return float(np.average(data.classes.get_indexer(predicted) == data.y, weights=data.weight))
+    predicted = model.predict(data.table if isinstance(model, trees.TreeModel) else data.dataset.X)
+    if data.classes is not None:
+        predicted = data.classes.get_indexer(predicted)
+    outcomes = Answers(np.arange(len(predicted)), predicted, None).outcomes(data)
+    return float(metric_for(data.dataset.task, None).formula(outcomes))
+
+
+def _agreement(trials: list[Trial]) -> dict[str, float]:
+    """How often tree and teacher give a test row the same class; for regression, their R²."""
+    known = [trial for trial in trials if np.isfinite(trial.facts["agreement"])]
+    values, sizes = ([trial.facts[key] for trial in known] for key in ("agreement", "n_test"))
+    return {"agreement": float(np.average(values, weights=sizes))} if known else {}
+
+
+def _choices(chosen: dict[str, Any], trials: list[Trial]) -> list[str]:
+    notes = []
+    for key, value in chosen.items():
+        counts = Counter(trial.facts[key] for trial in trials).most_common(5)
+        in_folds = (
+            "; the folds chose " + ", ".join(f"{choice} ({n})" for choice, n in counts) if trials else ""
+        )
+        notes.append(f"Tuned on all rows, {key}={text(value)}{in_folds}.")
+    return notes
 
 
 def _needs_pooling(data: Data, folds: list[Fold]) -> str:
@@ -149,24 +141,37 @@ def _needs_pooling(data: Data, folds: list[Fold]) -> str:
         return ""
     if min(len(fold.test) for fold in folds) < SMALL_FOLD:
         return f"Some folds have fewer than {SMALL_FOLD} rows"
-    if data.classes is not None and any(len(np.unique(data.y[f.test])) < len(data.classes) for f in folds):
+    k = 0 if data.classes is None else len(data.classes)
+    if k and not all(np.bincount(data.y[fold.test], minlength=k).all() for fold in folds):
         return "Some folds lack a class"
     return ""
 
 
-def _summary(
-    data: Data, answers: list[Answers], by_fold: list[dict[str, float]], pooled: str
-) -> dict[str, float]:
+def _summaries(
+    data: Data, trials: list[Trial], wanted: str | None, pooling: bool
+) -> tuple[dict[str, float], dict[str, float]]:
+    """The model's scores, and those of the baseline."""
+
+    def together(parts: list[Answers]) -> dict[str, float]:
+        return score(Answers.joined(parts).outcomes(data), wanted) if pooling else {}
+
+    metrics = _summary([t.scores for t in trials], together([t.answers for t in trials]))
+    baseline = _summary([t.guess_scores for t in trials], together([t.guess for t in trials]))
+    for name in [name for name in baseline if f"{name}_std" in baseline]:
+        if (chance := metric_named(name).chance) is not None:
+            baseline[name] = chance  # a constant ranks nothing; only pooling could suggest otherwise
+    main = (metric_for(data.dataset.task, name).name for name in (None, wanted))
+    return metrics | {f"baseline_{name}": baseline[name] for name in main if name in baseline}, baseline
+
+
+def _summary(by_fold: list[dict[str, float]], together: dict[str, float]) -> dict[str, float]:
     """Each score's mean and standard deviation over the folds that define it."""
-    together = Answers.joined(answers).score(data) if pooled else {}
     summary: dict[str, float] = {}
     for name in dict.fromkeys(name for fold in by_fold for name in fold):
-        values = np.array([fold[name] for fold in by_fold if np.isfinite(fold.get(name, scores.NAN))])
-        mean = values.mean() if len(values) else scores.NAN
-        value = mean if name in scores.ROW_AVERAGES else together.get(name, mean)
+        values = np.array([fold[name] for fold in by_fold if np.isfinite(fold.get(name, NAN))])
+        mean = values.mean() if len(values) else NAN
+        value = mean if metric_named(name).row_average else together.get(name, mean)
         if np.isfinite(value):
-            summary |= {
-                name: float(value),
-                f"{name}_std": float(values.std(ddof=1)) if len(set(values)) > 1 else 0.0,
-            }
+            spread = float(values.std(ddof=1)) if len(set(values)) > 1 else 0.0
+            summary |= {name: float(value), f"{name}_std": spread}
     return summary

@@ -1,75 +1,98 @@
 """From settings to fitted estimators."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from sklearn.base import clone
 
 import trees
-from runner.config.settings import FAMILIES, Settings
+from runner.config.settings import Settings
 from runner.console.cli import unknown
 from runner.evaluation.problem import Problem
-
-FOR_CLASSES = ("class_weight", "cost_matrix")
 
 
 class Learner:
     """Fits one configuration on any rows of one problem. Making it checks that the two suit each other."""
 
     def __init__(self, settings: Settings, problem: Problem) -> None:
-        self.problem = problem
-        self.parameters = settings.parameters()
+        self.problem, self.config = problem, settings.config
         dataset, classes = problem.data.dataset, problem.data.classes
-        algorithm = settings.config.algo.name
         try:
-            resolved = trees.check_settings(algorithm, dataset.task, **self.parameters)
+            self.estimator = settings.estimator(dataset.task, getattr(dataset, "positive", None))
+            self.is_tree = isinstance(self.estimator, trees.TreeModel)
+            self._check_task()
         except trees.Meaningless as error:
             if classes is None and dataset.y.nunique() <= trees.MAX_CLASSES and (dataset.y % 1 == 0).all():
                 raise trees.Meaningless(
                     f"{error} If the numbers are labels, add dataset.task=classification."
                 ) from None
             raise
-        self.limits = {"max_depth": resolved.max_depth, "min_samples_leaf": resolved.min_samples_leaf}
-        self.estimator = getattr(
-            trees, FAMILIES[algorithm] + ("Regressor" if classes is None else "Classifier")
-        )
-        if classes is None:
-            self.parameters = {key: value for key, value in self.parameters.items() if key not in FOR_CLASSES}
-        else:
-            self._match_classes(classes.tolist())
+        self.estimator.set_params(**self.by_class(self.estimator.get_params(deep=False)))
 
-    def _match_classes(self, classes: list[Any]) -> None:
-        weights, costs = (self.parameters[key] for key in FOR_CLASSES)
-        labels = {str(label): label for label in classes}
-        if isinstance(weights, dict):
+    def _check_task(self) -> None:
+        dataset = self.problem.data.dataset
+        if not self.is_tree:
+            from runner.evaluation.foreign import prepare
+
+            prepare(self.estimator, dataset.task, dataset.weight is not None, self.config.seed)
+        elif self.estimator.task != dataset.task:
+            raise trees.Meaningless(f"{type(self.estimator).__name__} has no meaning for {dataset.task}.")
+
+    def limits(self) -> dict[str, Any]:
+        """The limits in effect, which an algorithm or a pruner may have set."""
+        if not self.is_tree:
+            return {}
+        resolved = self.estimator.check_params()
+        return {"max_depth": resolved.max_depth, "min_samples_leaf": resolved.min_samples_leaf}
+
+    def by_class(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Weights and costs by the table's own labels, so that they also suit a fold that lacks a class."""
+        classes, found = self.problem.data.classes, dict[str, Any]()
+        if classes is None:
+            return found
+        labels = {str(label): label for label in classes.tolist()}
+        if isinstance(weights := parameters.get("class_weight"), dict):
             for label in weights:
                 if str(label) not in labels:
                     raise unknown("class in algo.class_weight", str(label), labels)
-            self.parameters["class_weight"] = {labels[str(label)]: w for label, w in weights.items()}
-        if costs is not None and np.array(costs, object).shape != (len(classes), len(classes)):
-            raise trees.InputError(
-                f"algo.cost_matrix needs a row and a column for each class, in order: {', '.join(labels)}."
-            )
+            given = {labels[str(label)]: weight for label, weight in weights.items()}
+            found["class_weight"] = dict.fromkeys(labels.values(), 1.0) | given
+        if self.is_tree and (costs := parameters.get("cost_matrix")) is not None:
+            if np.array(costs, object).shape != (len(classes), len(classes)):
+                raise trees.InputError(
+                    f"algo.cost_matrix needs a row and a column for each class, in order: "
+                    f"{', '.join(labels)}."
+                )
+            found["cost_matrix"] = pd.DataFrame(costs, classes, classes)
+        return found
 
-    def fit(self, rows: np.ndarray, threads: int) -> Any:
+    def configured(self, changes: Mapping[str, Any]) -> Any:
+        """A fresh estimator with some parameters changed."""
+        return clone(self.estimator).set_params(**{**changes, **self.by_class(changes)})
+
+    def fit(self, rows: np.ndarray, threads: int, changes: Mapping[str, Any]) -> Any:
         data, plan = self.problem.data, self.problem.plan
-        model = self.estimator(**self.parameters | self._for_classes_in(rows) | {"n_jobs": threads})
-        return model.fit(
+        dataset, estimator = data.dataset, self.configured(changes)
+        weight = None if dataset.weight is None else data.weight[rows]
+        if not self.is_tree:
+            from runner.evaluation.foreign import ForeignModel
+
+            return ForeignModel(estimator, threads).fit(
+                dataset.X.take(rows), dataset.y.take(rows).to_numpy(), weight
+            )
+        estimator.n_jobs = threads
+        held_out = (
+            {}
+            if getattr(dataset, "validation", None) is None
+            else {"X_val": dataset.validation.X, "y_val": dataset.validation.y}
+        )
+        return estimator.fit(
             data.table.take(rows),
-            data.dataset.y.take(rows),
-            sample_weight=None if data.dataset.weight is None else data.weight[rows],
+            dataset.y.take(rows),
+            sample_weight=weight,
             groups=None if plan.groups is None else plan.groups[rows],
             time_ordered=plan.order is not None,
+            **held_out,
         )
-
-    def _for_classes_in(self, rows: np.ndarray) -> dict[str, Any]:
-        """Weights and costs without the classes that these training rows lack."""
-        data = self.problem.data
-        if data.classes is None:
-            return {}
-        present = np.flatnonzero(np.bincount(data.y[rows]))
-        weights, costs = (self.parameters[key] for key in FOR_CLASSES)
-        if isinstance(weights, dict):
-            weights = {label: w for label, w in weights.items() if label in data.classes[present]}
-        if costs is not None:
-            costs = np.asarray(costs)[np.ix_(present, present)].tolist()
-        return {"class_weight": weights, "cost_matrix": costs}

@@ -1,6 +1,7 @@
 """A dataset that is loaded, encoded and divided into folds once, for all the jobs in a process."""
 
 import hashlib
+from contextlib import chdir
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 import trees
-from runner.config.schema import Config
+from runner.config.settings import Settings
 from runner.data import Dataset, load_dataset
-from runner.evaluation.splitters import Plan, plan_folds
+from runner.evaluation.folds import Plan, by_splitter
+from runner.evaluation.splitters import NoFolds, Splitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,19 @@ class Data:
         return y.to_numpy(float) if self.classes is None else self.classes.get_indexer(y)
 
     @cached_property
+    def strata(self) -> np.ndarray:
+        return np.zeros(len(self.y), np.int64) if self.classes is None else self.y
+
+    @cached_property
+    def positive(self) -> int | None:
+        """The position of the class of interest: the same in every fold."""
+        if self.classes is None:
+            return None
+        if (label := getattr(self.dataset, "positive", None)) is not None:
+            return self.classes.tolist().index(label)
+        return trees.default_positive(self.classes.tolist(), np.bincount(self.y, self.weight))
+
+    @cached_property
     def weight(self) -> np.ndarray:
         return np.ones(len(self.y)) if self.dataset.weight is None else np.asarray(self.dataset.weight, float)
 
@@ -54,6 +69,8 @@ class Problem:
             digest.update(np.asarray(values).tobytes())
         for fold in self.plan.folds:
             digest.update(f"{fold.repeat} {fold.number} {len(fold.test)}".encode() + fold.test.tobytes())
+            if fold.only is not None and not self.plan.trains_on_all_the_past(fold):
+                digest.update(fold.only.tobytes())
         for rows in (self.plan.groups, self.plan.order):
             digest.update(b"-" if rows is None else rows.tobytes())
         return digest.hexdigest()[:16]
@@ -64,18 +81,30 @@ _data: dict[str, Data] = {}
 _problem: dict[str, Problem] = {}
 
 
-def load_problem(config: Config, command: str, threads: int | None) -> Problem:
+def load_problem(settings: Settings, command: str, threads: int | None) -> Problem:
     """`command` identifies this invocation, so that a later one reads the file again."""
-    name = getattr(config.cv, "column", None)
+    config, name = settings.config, settings.column
     data_key = repr((command, config.dataset, name, config.dataset.source == "synthetic" and config.seed))
     key = repr((data_key, config.cv, config.seed))
     if key not in _problem:
         _problem.clear()
         if data_key not in _data:
             _data.clear()
-            _data[data_key] = Data(load_dataset(config.dataset, config.seed, [name] if name else []), threads)
+            with chdir(settings.cwd):
+                dataset = load_dataset(config.dataset, config.seed, [name] if name else [])
+            _data[data_key] = Data(dataset, threads)
         data = _data[data_key]
         column = data.dataset.aside[name] if name else None
-        strata = np.zeros(len(data.y), np.int64) if data.classes is None else data.y
-        _problem[key] = Problem(data, plan_folds(config.cv, strata, column, config.seed), column)
+        _problem[key] = Problem(data, _plan(settings, data, column), column)
     return _problem[key]
+
+
+def _plan(settings: Settings, data: Data, column: pd.Series | None) -> Plan:
+    splitter = settings.splitter()
+    if len(data.y) < 2 and not isinstance(splitter, NoFolds):
+        raise trees.InputError("One row cannot be cross-validated. Use cv=none.")
+    if column is not None and column.isna().any():
+        raise trees.InputError(f"cv.column '{column.name}' is empty in {column.isna().sum():,} rows.")
+    if isinstance(splitter, Splitter):
+        return splitter.plan(data.strata, column, settings.config.seed)
+    return by_splitter(splitter, data.dataset.X, data.dataset.y, column)

@@ -2,47 +2,93 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from runner.artifacts.summary import print_summary
-from runner.config.compose import Loader, explained
+from hydra.core.utils import run_job
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig
+
+from runner.config.compose import Loader
+from runner.config.errors import explained
+from runner.config.hydra_insides import Callbacks, outcome_of
 from runner.config.settings import Settings
 from runner.console import background
-from runner.console.cli import reason
+from runner.console.cli import reason, show
 from runner.console.progress import Progress
-from runner.record import CONFIGS, RECORD, RESULTS, Job, remove_files
-from runner.tracking import address
+from runner.job.checks import check, refuse_to_overwrite
+from runner.job.folder import withdraw
+from runner.job.naming import describe
+from runner.record import CONFIGS, RECORD, RESULTS, Job
 from runner.tracking.tracker import Tracker
 from trees import InputError
 
 if TYPE_CHECKING:
-    from runner.evaluation.cross_validation import Evaluation
+    from runner.job.work import Work
 
 
 def run_single(loader: Loader, overrides: Sequence[str]) -> int:
     composed = loader.job(overrides)
+    composed.hydra.mode = RunMode.RUN
+    with explained():
+        context = HydraContext(config_loader=loader, callbacks=Callbacks(composed))
+    context.callbacks.on_run_start(config=composed, config_name=loader.config_name)
     settings = Settings.of(composed)
-    settings.check()
+    check(settings)
     if settings.config.resume:
         raise InputError("resume=true continues a sweep. Repeat the sweep's command, with its -m.")
     with explained():
         folder = Path(composed.hydra.run.dir)
-    started: list[Job] = []
+    refuse_to_overwrite(settings, folder, (*RESULTS, *CONFIGS, RECORD))
 
-    def train() -> tuple[Job, "Evaluation"]:
+    with Tracker(settings.config.tracking) as tracker:
+        with Progress() as progress:
+            run = Run(settings, describe(settings, folder.absolute()), tracker, progress)
+            try:
+                background.run(lambda: run.perform(composed, context, loader.stamp), progress.show)
+            except BaseException as error:
+                run.abandon(error)
+                raise
+        tracker.record(run.job)
+        from runner.artifacts.summary import print_summary
+
+        print_summary(run.job, run.results)
+        show(f"Files   {folder}{os.sep}")
+        if (folder / "report.html").exists():
+            show(f"Report  {folder / 'report.html'}")
+        tracker.report(folder)
+    return int(tracker.failed)
+
+
+class Run:
+    def __init__(self, settings: Settings, job: Job, tracker: Tracker, progress: Progress) -> None:
+        self.settings, self.job, self.tracker, self.progress = settings, job, tracker, progress
+        self.started = False
+        self.results: Any = None
+
+    def perform(self, composed: DictConfig, context: HydraContext, command: str) -> None:
+        """Read the data first, so that a bad file leaves no folder. Hydra then runs the job."""
         from runner.job.work import Work
 
-        progress.stage = "Reading"
-        work = Work(settings, settings.job(folder.absolute()), loader.stamp)
-        tracker.connect()
+        self.progress.stage = "Reading"
+        work = Work(self.settings, self.job, command)
+        self.tracker.connect()
+        returned = run_job(lambda config: self._train(work), composed, "hydra.run.dir", None, context)
+        context.callbacks.on_run_end(
+            config=composed, config_name=composed.hydra.job.config_name, job_return=returned
+        )
+        if isinstance(error := outcome_of(returned), Exception):
+            raise error
+
+    def _train(self, work: "Work") -> Job:
+        progress = self.progress
         work.start()
-        started.append(work.job)
-        tracker.record(work.job)
-        for line in work.problem.data.dataset.reading.lines():
+        self.job, self.started = work.job, True
+        self.tracker.record(self.job)
+        for line in [*work.problem.data.dataset.reading.lines(), *self.settings.notes]:
             progress.say(line)
-        progress.compile()
+        if work.learner.is_tree:
+            progress.compile()
         progress.stage, progress.total = "Fitting", len(work.problem.plan.folds) + 1
 
         def fitted() -> None:
@@ -50,36 +96,21 @@ def run_single(loader: Loader, overrides: Sequence[str]) -> int:
             if progress.done == progress.total:
                 progress.stage = "Writing files"
 
-        result = work.run(fitted)
-        return work.job, result
+        self.results = work.run(fitted)
+        self.job = work.job
+        return self.job
 
-    with Tracker(settings.config.tracking) as tracker:
-        try:
-            with Progress() as progress:
-                job, result = background.run(train, progress.show)
-        except BaseException as error:
-            for job in started:
-                _abandon(job, error, tracker)
-            raise
-        tracker.record(job)
-        print_summary(job, result)
-        print(f"Files   {folder}{os.sep}\nReport  {folder / 'report.html'}")
-        tracked = tracker.finish(folder)
-    if tracked:
-        run_id = (Job.read(job.folder) or job).run_id
-        link = address.run_link(address.ui_address(tracker.uri), tracked, str(run_id))
-        print(address.directions(tracker.uri, link))
-    return int(tracker.failed)
-
-
-def _abandon(job: Job, error: BaseException, tracker: Tracker) -> None:
-    if isinstance(error, KeyboardInterrupt):
-        tracker.record(job.end("KILLED", "Interrupted."))
-    elif isinstance(error, InputError):  # input that only the fit could refuse leaves no run behind either
-        tracker.discard(job)
-        remove_files(job.folder, (*RESULTS, *CONFIGS, RECORD))
-        with suppress(OSError):
-            (job.folder / CONFIGS[0]).parent.rmdir()
-            job.folder.rmdir()
-    else:
-        tracker.record(job.end("FAILED", reason(error)))
+    def abandon(self, error: BaseException) -> None:
+        if not self.started:
+            return
+        if (saved := Job.read(self.job.folder)) and (saved.id, saved.status) == (self.job.id, "FINISHED"):
+            self.tracker.record(saved)
+        elif isinstance(error, KeyboardInterrupt):
+            self.tracker.record(self.job.end("KILLED", "Interrupted."))
+        elif isinstance(
+            error, InputError
+        ):  # input that only the fit could refuse leaves no run behind either
+            self.tracker.discard(self.job)
+            withdraw(self.job)
+        else:
+            self.tracker.record(self.job.end("FAILED", reason(error)))

@@ -1,25 +1,50 @@
 """One job from start to end: dataset, cross-validation, final fit, files. It never talks to MLflow."""
 
 import hashlib
+import platform
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+import numpy as np
 
 import trees
-from runner.artifacts.files import write_configs, write_results
+from runner.artifacts.files import write_results
 from runner.config.settings import Settings
 from runner.console import background
-from runner.evaluation.cross_validation import Evaluation, evaluate
+from runner.evaluation.answers import Answers
+from runner.evaluation.cross_validation import evaluate
 from runner.evaluation.learner import Learner
+from runner.evaluation.metrics import METRICS, check_metric
 from runner.evaluation.problem import load_problem
-from runner.record import RECORD, RESULTS, Job, remove_files
+from runner.evaluation.tuning import Tuner
+from runner.job.folder import drafting, publish, write_configs
+from runner.record import Job, holds_results
 
-try:
-    VERSION = version("gaintree")
-except PackageNotFoundError:
-    VERSION = "uninstalled"
+LIBRARIES = (
+    "gaintree",
+    "numpy",
+    "numba",
+    "pandas",
+    "pyarrow",
+    "scipy",
+    "scikit-learn",
+    "hydra-core",
+    "mlflow",
+)
+
+
+@cache
+def versions(*more: str) -> dict[str, str]:
+    found = {"python": platform.python_version(), "gaintree": "uninstalled"}
+    for name in (*LIBRARIES, *more):
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
+    return found
 
 
 @cache
@@ -39,37 +64,49 @@ class Work:
     def __init__(self, settings: Settings, job: Job, command: str, neighbours: int = 1) -> None:
         self.settings = settings
         self.threads = thread_share(settings.config.n_jobs, neighbours)
-        self.problem = load_problem(settings.config, command, self.threads)
+        self.problem = load_problem(settings, command, self.threads)
         self.learner = Learner(settings, self.problem)
-        dataset = self.problem.data.dataset
-        everything = f"{VERSION} {dataset.digest} {self.problem.digest} {settings.identity()}"
-        limits = {key: value for key, value in self.learner.limits.items() if key not in job.swept}
+        self.tuner = Tuner(self.learner)
+        data, dataset = self.problem.data, self.problem.data.dataset
+        if settings.config.metric not in (None, *METRICS):
+            rows = np.arange(len(data.y))
+            check_metric(settings.config.metric, Answers.guess(data, rows, rows).outcomes(data))
+        used = versions(settings.config.algo["_target_"].partition(".")[0])  # such as lightgbm
+        everything = f"{used['gaintree']} {dataset.digest} {self.problem.digest} {settings.identity()}"
+        limits = {key: value for key, value in self.learner.limits().items() if key not in job.swept}
+        about = {"target": str(dataset.y.name), "task": dataset.task}
+        if data.classes is not None and data.positive is not None:
+            about["positive"] = str(data.classes[data.positive])
         self.job = replace(
             job,
-            params={"target": str(dataset.y.name), "task": dataset.task} | job.params | limits,
+            params=about | job.params | limits,
             source=dataset.source,
             digest=dataset.digest,
             task=dataset.task,
             folds_digest=self.problem.digest,
             fingerprint=hashlib.sha256(everything.encode()).hexdigest()[:32],
-            notes=[*dataset.reading.lines(), *self.problem.plan.notes],
+            notes=[*dataset.reading.lines(), *self.problem.plan.notes, *settings.notes],
+            versions=used,
         )
 
     def start(self) -> None:
         background.check()
-        if (self.job.folder / RECORD).exists():
-            remove_files(self.job.folder, RESULTS)
-        write_configs(self.job.folder, self.settings)
-        self.job.save()
+        if not holds_results(self.job.folder):
+            write_configs(self.job.folder, self.settings)
+            self.job.save()
 
-    def run(self, on_fit: Callable[[], None] = lambda: None) -> Evaluation:
+    def run(self, on_fit: Callable[[], None] = lambda: None) -> Any:
         def fitted() -> None:
             background.check()
             on_fit()
 
-        _load_kernels()
-        result = evaluate(self.learner, self.threads, fitted)
-        write_results(self.job, self.problem, result)
-        background.check()
-        self.job = replace(self.job, status="FINISHED", ended=time.time()).save()
-        return result
+        if self.learner.is_tree:
+            _load_kernels()
+        evaluation = evaluate(self.tuner, self.threads, fitted)
+        with drafting(self.job) as draft:
+            results = write_results(replace(self.job, folder=draft), self.problem, evaluation)
+            finished = replace(self.job, status="FINISHED", ended=time.time())
+            with background.uninterrupted():
+                publish(draft, finished, self.settings)
+                self.job = finished
+        return results or evaluation

@@ -1,45 +1,44 @@
 """A sweep from start to end: its folder, its jobs, then the comparison and what went wrong."""
 
 import json
-import logging
 import os
+import re
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
-from hydra._internal.callbacks import Callbacks
-from hydra.core.override_parser.types import Transformer
 from hydra.core.plugins import Plugins
-from hydra.types import HydraContext
-from omegaconf import DictConfig, OmegaConf
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig
 
-from runner.config.compose import Loader, explained, parsed, verbatim
-from runner.config.overrides import as_typed, key_of
+from runner.config import hydra_insides
+from runner.config.compose import Loader
+from runner.config.errors import explained
+from runner.config.overrides import escaped, key_of, verbatim
 from runner.config.settings import Settings
 from runner.console import background
-from runner.console.cli import say
+from runner.console.cli import say, show
 from runner.console.progress import Progress
-from runner.record import SWEEP_RECORD, Job, sweep_folders, write_json
-from runner.sweep.dispatcher import Dispatcher
+from runner.job.checks import refuse_to_overwrite
+from runner.record import RECORD, SWEEP_RECORD, Job, sweep_folders, write_json
+from runner.sweep import grid, search
+from runner.sweep.dispatcher import OWN_FILES, Dispatcher
 from runner.sweep.ledger import Ledger
 from runner.sweep.task import Task
-from runner.tracking import address
 from runner.tracking.tracker import Tracker
-from trees import InputError, Meaningless
-
-CHECKED = 20  # values of one key; a search may range over millions
-CONTINUOUS = ("interval(", "tag(", "int(", "float(")
-NOT_OF_RESULTS = ("hydra", "tracking", "n_jobs", "resume", "name", "metric")
+from trees import InputError
 
 
 def run_sweep(loader: Loader, master: DictConfig, overrides: Sequence[str]) -> int:
     config = Settings.of(master).config
     arguments = [override for override in overrides if not key_of(override).startswith(("hydra.", "hydra/"))]
-    swept = _read_grid(loader, master, arguments)
-    folder = _folder(loader, master, any(key_of(override) == "hydra.sweep.dir" for override in overrides))
-    master.hydra.sweep.dir = str(folder.absolute()).replace("${", r"\${")
+    lines = [*grid.study_overrides(master), *arguments]
+    swept = grid.read_grid(loader, lines)
+    given = any(key_of(override) == "hydra.sweep.dir" for override in overrides)
+    folder = _folder(loader, master, swept, given)
+    master.hydra.mode = RunMode.MULTIRUN
+    master.hydra.sweep.dir = escaped(str(folder.absolute()))
     master.hydra.overrides.task = arguments
     in_worker = not master.hydra.launcher._target_.endswith("BasicLauncher")
     task = Task(
@@ -50,7 +49,7 @@ def run_sweep(loader: Loader, master: DictConfig, overrides: Sequence[str]) -> i
         with Progress() as progress:
             ledger = Ledger(tracker, progress)
             try:
-                background.run(lambda: _sweep(loader, master, task, ledger, held), ledger.poll)
+                background.run(lambda: _sweep(loader, master, lines, task, ledger, held), ledger.poll)
             except KeyboardInterrupt:
                 task.alive.unlink(missing_ok=True)
                 ledger.kill_running()
@@ -62,61 +61,71 @@ def run_sweep(loader: Loader, master: DictConfig, overrides: Sequence[str]) -> i
     return int(bool(ledger.with_status("FAILED") or not ledger.with_status("FINISHED") or tracker.failed))
 
 
-def _read_grid(loader: Loader, master: DictConfig, arguments: Sequence[str]) -> list[str]:
-    """Note the values of each key, from the study and then the command line. Give the keys that vary."""
-    sweeper = master.hydra.sweeper
-    study = OmegaConf.to_container(sweeper.params) if sweeper.get("params") else {}
-    assert isinstance(study, dict)
-    lines = [
-        as_typed(f"{key!s}={'null' if value is None else value}", sweeping=True)
-        for key, value in study.items()
-    ]
-    if lines:
-        sweeper.params = dict(line.split("=", 1) for line in lines)
-    varies = {}
-    for override in parsed([*lines, *arguments]):
-        override.config_loader = loader
-        key, varies[override.key_or_group] = override.key_or_group, override.is_sweep_override()
-        if override.is_discrete_sweep():
-            loader.grid[key] = [str(value) for value in override.sweep_iterator(Transformer.encode)]
-        else:
-            loader.grid[key] = [str(override.input_line).partition("=")[2]]
-    loader.check_grid()
-    return [key for key in varies if varies[key]]
-
-
-def _folder(loader: Loader, master: DictConfig, given: bool) -> Path:
+def _folder(loader: Loader, master: DictConfig, swept: Sequence[str], given: bool) -> Path:
     """The folder that the config names or, to resume, the latest whose jobs are all part of this sweep."""
     if master.name is not None and (Path(master.name).name != master.name or master.name in ("", "..")):
         raise InputError(f"name={master.name} must be a folder's name. For a path use hydra.sweep.dir.")
     if master.resume and master.name is None and not given:
-        now = _results_grid(loader)
+        now = grid.deciding(loader)
         for folder in sweep_folders():
             then = json.loads((folder / SWEEP_RECORD).read_text(encoding="utf-8"))["grid"]
             if then.keys() == now.keys() and all(set(then[key]) <= set(now[key]) for key in now):
                 return folder
         say("No earlier sweep matches, so a new one starts. To resume a particular one, add name=NAME.")
     with explained():
-        return Path(master.hydra.sweep.dir)
+        folder = Path(master.hydra.sweep.dir)
+    if folder.name != loader.stamp:
+        return folder
+    varied = "-".join(key.rpartition(".")[2] for key in swept[:4])
+    about = re.sub(r"[^\w-]", "", master.hydra.runtime.choices.get("experiment") or varied)
+    return folder.with_name(f"{about}_{loader.stamp}") if about else folder
 
 
-def _results_grid(loader: Loader) -> dict[str, list[str]]:
-    return {key: values for key, values in loader.grid.items() if not key.startswith(NOT_OF_RESULTS)}
-
-
-def _sweep(loader: Loader, master: DictConfig, task: Task, ledger: Ledger, held: ExitStack) -> None:
-    arguments, settings = verbatim(master.hydra.overrides.task), master.hydra.sweeper
-    if "sampler" in settings and settings.sampler.get("seed", 0) is None:
-        settings.sampler.seed = master.seed
-    ledger.progress.total = settings.get("n_trials", 0)
-    first = _check_command(loader, master)
+def _sweep(
+    loader: Loader, master: DictConfig, lines: Sequence[str], task: Task, ledger: Ledger, held: ExitStack
+) -> None:
+    arguments, folder = verbatim(master.hydra.overrides.task), task.alive.parent
+    first = grid.check_command(loader, master)
+    refuse_to_overwrite(first, folder, OWN_FILES)
+    if search.is_search(master):
+        search.searches(loader, task.swept)
     if not any(key.startswith(("dataset", "cv")) for key in task.swept):
         from runner.evaluation.problem import load_problem
 
-        load_problem(first.config, task.command, first.config.n_jobs)  # a bad file is one error, not many
+        load_problem(first, task.command, first.config.n_jobs)  # a bad file is one error, not many
+    with explained():
+        context = HydraContext(config_loader=loader, callbacks=hydra_insides.Callbacks(master))
     ledger.tracker.connect()
+    _occupy(folder, held)
+    task.alive.touch()
+    record = {"overrides": arguments, "grid": grid.deciding(loader)}
+    dispatcher = Dispatcher(loader, master, task, ledger)
+    if not dispatcher.earlier:
+        write_json(folder / SWEEP_RECORD, record)
 
-    folder = task.alive.parent
+    def sweep(overrides: list[str]) -> None:
+        with explained():
+            sweeper = Plugins.instance().instantiate_sweeper(
+                config=master, hydra_context=context, task_function=task
+            )
+            dispatcher.launcher = hydra_insides.launcher_of(sweeper)
+            hydra_insides.replace_launcher(sweeper, dispatcher)
+            sweeper.sweep(overrides)
+
+    context.callbacks.on_multirun_start(config=master, config_name=loader.config_name)
+    if search.is_search(master):
+        search.run_searches(loader, master, lines, dispatcher, sweep)
+    else:
+        sweep(arguments)
+    if ledger.with_status("FINISHED"):  # otherwise an earlier sweep in this folder stays as it was
+        write_json(folder / SWEEP_RECORD, record)
+        dispatcher.retire_earlier()
+    context.callbacks.on_multirun_end(config=master, config_name=loader.config_name)
+
+
+def _occupy(folder: Path, held: ExitStack) -> None:
+    if not (folder / SWEEP_RECORD).exists() and any(folder.glob(f"**/{RECORD}")):
+        raise InputError(f"{folder} holds runs that are not of a sweep. Give the sweep a folder of its own.")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         held.enter_context(FileLock(folder / ".lock", timeout=0, thread_local=False))
@@ -124,64 +133,24 @@ def _sweep(loader: Loader, master: DictConfig, task: Task, ledger: Ledger, held:
         raise InputError(f"Another command is running the sweep in {folder}.") from None
     for marker in folder.glob(".alive-*"):
         marker.unlink()
-    task.alive.touch()
-    write_json(folder / SWEEP_RECORD, {"overrides": arguments, "grid": _results_grid(loader)})
-
-    callbacks = Callbacks(master)
-    callbacks.on_multirun_start(config=master, config_name="config")
-    with explained():
-        context = HydraContext(config_loader=loader, callbacks=callbacks)
-        sweeper = Plugins.instance().instantiate_sweeper(
-            config=master, hydra_context=context, task_function=task
-        )
-        logging.getLogger("optuna").setLevel(logging.ERROR)
-        owner: Any = getattr(sweeper, "sweeper", sweeper)  # a plugin keeps its implementation one level down
-        dispatcher = Dispatcher(owner.launcher, loader, master, task, ledger)
-        owner.launcher = dispatcher
-        owner.validate_batch_is_legal = lambda batch: None  # the dispatcher composes each job anyway
-        sweeper.sweep(arguments)
-    dispatcher.retire_earlier()
-    callbacks.on_multirun_end(config=master, config_name="config")
-
-
-def _check_command(loader: Loader, master: DictConfig) -> Settings:
-    """Refuse a value of the wrong type, or a mistake that every job shares. Give a sound job's settings."""
-    grid = {key: values for key, values in loader.grid.items() if not values[0].startswith(CONTINUOUS)}
-    firsts = {key: values[0] for key, values in grid.items()}
-    changes = [{}, *({key: value} for key, values in grid.items() for value in values[1:CHECKED])]
-    lines = [[f"{key}={value}" for key, value in (firsts | change).items()] for change in changes]
-    errors = []
-    for settings in [Settings.of(loader.load_sweep_config(master, line)) for line in lines]:
-        try:
-            with suppress(Meaningless):
-                settings.check()
-        except InputError as error:
-            errors.append(error)
-        else:
-            return settings
-    raise errors[0]
 
 
 def _conclude(folder: Path, metric: str | None, ledger: Ledger) -> None:
-    tracker = ledger.tracker
-    tracker.save_view(folder.absolute().name)
     try:
         if ledger.with_status("FINISHED"):
             from runner.compare import compare_sweep
 
-            if files := compare_sweep(folder, metric):
-                tracker.attach_comparison(folder.absolute(), files)
+            compare_sweep(folder, metric)
+        ledger.tracker.log_sweep(folder.absolute())
     finally:
         for status in ("SKIPPED", "FAILED"):
             _list(status, ledger.with_status(status))
     counts = [
         f"{n} {s.lower()}" for s in ("FINISHED", "SKIPPED", "FAILED") if (n := len(ledger.with_status(s)))
     ]
-    print(f"\nJobs    {', '.join(counts)}" + (f" ({ledger.reused} reused)" if ledger.reused else ""))
-    print(f"Files   {folder}{os.sep}")
-    if experiment_id := tracker.finish(folder):
-        link = address.table_link(address.ui_address(tracker.uri), experiment_id, folder.absolute().name)
-        print(address.directions(tracker.uri, link))
+    show(f"\nJobs    {', '.join(counts)}" + (f" ({ledger.reused} reused)" if ledger.reused else ""))
+    show(f"Files   {folder}{os.sep}")
+    ledger.tracker.report(folder)
 
 
 def _list(status: str, jobs: Sequence[Job]) -> None:
@@ -189,5 +158,5 @@ def _list(status: str, jobs: Sequence[Job]) -> None:
     for job in jobs:
         by_reason.setdefault(job.reason, []).append(job.name)
     for why, names in by_reason.items():
-        print(f"\n{status}  {why}")
-        print("\n".join(f"  {name}" for name in names))
+        show(f"\n{status}  {why}")
+        show("\n".join(f"  {name}" for name in names))

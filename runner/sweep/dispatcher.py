@@ -6,34 +6,37 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hydra.core.utils import JobReturn, JobStatus
+from hydra.core.utils import JobReturn
 from omegaconf import DictConfig
 
-from runner.compare.metric import metric_for
-from runner.config.compose import Loader, explained
+from runner.config.compose import Loader
+from runner.config.errors import explained
+from runner.config.hydra_insides import completed
 from runner.config.settings import Settings
-from runner.record import RECORD, RESULTS, Job, jobs_in, remove_files
+from runner.job.checks import check, refuse_to_overwrite
+from runner.job.naming import describe
+from runner.record import CONFIGS, RECORD, RESULTS, SWEEP_RECORD, Job, jobs_in
 from runner.sweep.launchers import jobs_at_once, launch_all
 from runner.sweep.ledger import Ledger
 from runner.sweep.task import Task
 from trees import InputError
 
+OWN_FILES = (SWEEP_RECORD, "multirun.yaml", "optimization_results.yaml", "leaderboard.csv")
+
 
 class Dispatcher:
-    def __init__(self, launcher: Any, loader: Loader, master: DictConfig, task: Task, ledger: Ledger) -> None:
-        self.launcher, self.loader, self.master, self.task, self.ledger = (
-            launcher,
-            loader,
-            master,
-            task,
-            ledger,
-        )
+    def __init__(self, loader: Loader, master: DictConfig, task: Task, ledger: Ledger) -> None:
+        self.loader, self.master, self.task, self.ledger = loader, master, task, ledger
+        self.launcher: Any = None  # the real one
         self.folder = Path(master.hydra.sweep.dir)
-        self.earlier = [job for job in jobs_in(self.folder) if job.status != "REPLACED"]
+        found = jobs_in(self.folder)
+        ledger.earlier = {job.id for job in found}
+        self.earlier = [job for job in found if job.status != "REPLACED"]
         self.finished = {job.fingerprint: job for job in self.earlier if master.resume and _is_whole(job)}
         taken = [int(path.name) for path in self.folder.glob("*") if path.name.isdecimal()]
         self.number = max(taken, default=-1) + 1
         self.homes: dict[str, Path] = {}  # a job's identity -> its folder
+        self.metric, self.turned = master.metric, 1  # what the optimiser is last given: turned * the metric
 
     def launch(self, job_overrides: Sequence[Sequence[str]], initial_job_idx: int) -> list[JobReturn]:
         progress = self.ledger.progress
@@ -48,9 +51,10 @@ class Dispatcher:
             elif not self._reuse(proposed[index]):
                 folder = self._expect(proposed[index], configs[index], self.number + len(new))
                 new[folder] = job_overrides[index]
-        progress.total = max(progress.total, initial_job_idx + len(proposed))
+        progress.total = max(progress.total, progress.done + len(new))
         if new:
-            progress.compile()
+            if any(settings.is_tree for settings in proposed):
+                progress.compile()
             progress.stage = "Jobs"
             self.task.neighbours = jobs_at_once(self.master.hydra.launcher, len(new))
             launch_all(self.launcher, new, self.number, self.ledger)
@@ -64,15 +68,17 @@ class Dispatcher:
         from runner.job.work import Work
 
         try:
-            settings.check()
+            check(settings)
             job = self.finished.get(
-                Work(settings, settings.job(self.folder), self.task.command).job.fingerprint
+                Work(settings, describe(settings, self.folder), self.task.command).job.fingerprint
             )
         except (InputError, OSError):
             return False  # the job itself will report it
         if job:
             self.homes[settings.identity()] = job.folder
-            now = settings.job(job.folder, self.task.sweep, self.task.swept)  # more keys may vary than before
+            now = describe(
+                settings, job.folder, self.task.sweep, self.task.swept
+            )  # more keys may vary than before
             self.ledger.reuse(
                 replace(job, name=now.name, params=job.params | now.params, swept=now.swept).save()
             )
@@ -84,31 +90,38 @@ class Dispatcher:
             folder = self.folder / str(config.hydra.sweep.subdir)
         if folder in self.ledger.waiting or folder in self.ledger.ended:
             raise InputError(f"hydra.sweep.subdir gives two jobs the folder {folder}.")
-        if Job.read(folder):
-            remove_files(folder, (RECORD, *RESULTS))
+        refuse_to_overwrite(settings, self.folder, OWN_FILES)
+        refuse_to_overwrite(settings, folder, (*RESULTS, *CONFIGS, RECORD))
         self.homes[settings.identity()] = folder
-        self.ledger.expect(settings.job(folder, self.task.sweep, self.task.swept))
+        self.ledger.expect(describe(settings, folder, self.task.sweep, self.task.swept))
         return folder
 
     def _answer(self, job: Job) -> JobReturn:
         """The job's score, signed so that an optimiser seeks the best tree in either direction."""
+        from runner.evaluation.metrics import metric_for
+
         maximise = "maximize" in str(self.master.hydra.sweeper.get("direction"))
         value = -math.inf if maximise else math.inf
         if job.status == "FINISHED":
             metric = metric_for(job.task, self.master.metric)
+            self.metric, self.turned = metric.name, metric.sign * (-1 if maximise else 1)
             if (score := job.metrics().get(metric.name)) is not None:
-                value = score * metric.sign * (-1 if maximise else 1)
-        return JobReturn(status=JobStatus.COMPLETED, _return_value=value)
+                value = score * self.turned
+        return completed(value)
 
     def retire_earlier(self) -> None:
         """Take what this command did not reuse out of the sweep. Its files stay."""
         for job in self.earlier:
-            current = self.ledger.ended.get(job.folder)
+            current, there = self.ledger.ended.get(job.folder), Job.read(job.folder)
             if current is None or current.id != job.id:
                 retired = replace(job, status="REPLACED")
-                self.ledger.tracker.catch_up(retired if current else retired.save())
+                self.ledger.tracker.catch_up(retired.save() if there and there.id == job.id else retired)
 
 
 def _is_whole(job: Job) -> bool:
-    needed = ["metrics.json", "model.json", *([] if job.cv == "none" else ["folds.csv", "predictions.csv"])]
-    return job.status == "FINISHED" and all((job.folder / name).is_file() for name in needed)
+    if job.status != "FINISHED" or not (job.folder / "metrics.json").is_file():
+        return False
+    metrics = job.metrics()
+    needed = ["model.json"] if "n_leaves" in metrics else []
+    needed += ["folds.csv", "predictions.csv"] if any(name.endswith("_std") for name in metrics) else []
+    return all((job.folder / name).is_file() for name in needed)

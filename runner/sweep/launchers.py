@@ -1,14 +1,18 @@
 """What differs between Hydra's launchers: how they share the cores, and what a dead worker does to them."""
 
+import os
+import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import AbstractContextManager, nullcontext
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from hydra.core.utils import JobReturn
 from omegaconf import DictConfig
 
+from runner.config import hydra_insides
 from runner.console import background
 from runner.console.cli import reason
 from runner.record import Job
@@ -26,14 +30,15 @@ def jobs_at_once(launcher: DictConfig, jobs: int) -> int:
 
 def launch_all(launcher: Any, batch: dict[Path, Sequence[str]], first: int, ledger: Ledger) -> None:
     """Bring every job to an end, though workers die. `batch` holds each job's folder and overrides."""
+    if "joblib" in type(launcher).__module__:
+        hydra_insides.set_joblib_options(launcher, initializer=end_with_parent, initargs=(os.getpid(),))
     numbers = {folder: number for number, folder in enumerate(batch, first)}
     while left := [folder for folder in batch if folder in ledger.waiting]:
         # A launcher numbers the jobs it is given in a row, so each call takes a stretch without gaps.
         start = numbers[left[0]]
         stretch = list(takewhile(set(left).__contains__, list(batch)[start - first :]))
         try:
-            with _despite_lost_jobs(launcher):
-                returns = launcher.launch([batch[folder] for folder in stretch], initial_job_idx=start)
+            returns = launcher.launch([batch[folder] for folder in stretch], initial_job_idx=start)
         except BrokenExecutor:  # joblib ends all its workers when one dies
             background.check()
             ledger.poll()
@@ -41,30 +46,30 @@ def launch_all(launcher: Any, batch: dict[Path, Sequence[str]], first: int, ledg
                 ledger.fail(folder, "This or another worker process died, perhaps for lack of memory.")
             continue
         except Exception as error:
-            returns = [error] * len(stretch)
+            returns = [_awaited(job) for job in hydra_insides.submitted_jobs(error)] or [error] * len(stretch)
         background.check()
         for folder, returned in zip(stretch, returns, strict=True):
-            outcome = getattr(returned, "_return_value", returned)
+            outcome = hydra_insides.outcome_of(returned) if isinstance(returned, JobReturn) else returned
             if isinstance(outcome, Job):
                 ledger.update(outcome, folder)
             else:
                 ledger.fail(folder, f"The launcher lost the job: {reason(outcome).splitlines()[0]}")
 
 
-def _despite_lost_jobs(launcher: Any) -> AbstractContextManager[Any]:
-    """The submitit plugin stops waiting at the first job that timed out or died. Make it wait for all."""
-    if "submitit" not in type(launcher).__module__:
-        return nullcontext()
-    from unittest.mock import patch
+def _awaited(submitted: Any) -> JobReturn | Exception:
+    try:
+        return submitted.result()
+    except Exception as error:
+        return error
 
-    import submitit
 
-    results = submitit.Job.results
+def end_with_parent(parent: int) -> None:
+    """Make a joblib worker, busy or idle, end when the command does, even by SIGKILL."""
 
-    def results_or_error(job: Any) -> list[Any]:
-        try:
-            return results(job)
-        except Exception as error:
-            return [error]
+    def watch() -> None:
+        while os.getppid() == first:
+            time.sleep(0.2)
+        os._exit(1)
 
-    return patch.object(submitit.Job, "results", results_or_error)
+    first = parent if os.name == "posix" else os.getppid()  # on Windows, a venv's launcher stands between
+    threading.Thread(target=watch, daemon=True).start()

@@ -15,6 +15,7 @@ class Ledger:
         self.waiting: dict[Path, Job] = {}
         self.running: dict[Path, Job] = {}
         self.ended: dict[Path, Job] = {}
+        self.earlier: set[str] = set()  # the ids of the jobs that were in the folder before this command
         self.reused = 0
         self._counts: Counter[str] = Counter()
         self._described: set[tuple[str, ...]] = set()
@@ -46,10 +47,14 @@ class Ledger:
                 self.progress.say("\n".join(job.notes))
             self.tracker.record(job)
 
+    def _read(self, folder: Path) -> Job | None:
+        job = Job.read(folder)
+        return None if job is None or job.id in self.earlier else job
+
     def poll(self) -> None:
         with self._lock:
             for folder in [*self.running, *self.waiting]:
-                if job := Job.read(folder):
+                if job := self._read(folder):
                     self.update(job, folder)
             trouble = [f"{n} {s.lower()}" for s in ("FAILED", "SKIPPED") if (n := self._counts[s])]
             self.progress.detail = ", ".join(trouble + [job.name for job in self.running.values()][:1])
@@ -58,7 +63,7 @@ class Ledger:
     def fail(self, folder: Path, reason: str) -> None:
         """End a job whose worker could not say how it went, unless its folder does."""
         with self._lock:
-            if job := Job.read(folder):
+            if job := self._read(folder):
                 self.update(job, folder)
             if job := self.running.get(folder) or self.waiting.get(folder):
                 self.update(job.end("FAILED", reason), folder)

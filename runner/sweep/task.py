@@ -11,6 +11,8 @@ from omegaconf import DictConfig
 import trees
 from runner.config.settings import Settings
 from runner.console.cli import collect_garbage_rarely, reason
+from runner.job.checks import check
+from runner.job.naming import describe
 from runner.record import Job
 
 
@@ -38,11 +40,11 @@ class Task:
 
     def run(self, composed: DictConfig) -> Job:
         settings = Settings.of(composed)
-        job = settings.job(Path(HydraConfig.get().runtime.output_dir), self.sweep, self.swept)
+        job = describe(settings, Path(HydraConfig.get().runtime.output_dir), self.sweep, self.swept)
         try:
             from runner.job.work import Work
 
-            settings.check()
+            check(settings)
             work = Work(settings, job, self.command, self.neighbours)
             job = work.job
             work.start()

@@ -113,14 +113,15 @@ def shell():
 
 @pytest.fixture(scope="session")
 def stored_runs():
-    """The runs in a folder's default store, or on a server, oldest first."""
+    """The jobs' runs in a folder's default store, or on a server, oldest first."""
     from mlflow import MlflowClient
 
     def search(where, experiment="gaintree"):
         uri = where if isinstance(where, str) else f"sqlite:///{(where / 'outputs/mlflow.db').as_posix()}"
         client = MlflowClient(uri)
         found = client.get_experiment_by_name(experiment)
-        return client.search_runs([found.experiment_id], order_by=["start_time"]) if found else []
+        runs = client.search_runs([found.experiment_id], order_by=["start_time"]) if found else []
+        return [run for run in runs if "job_id" in run.data.tags]
 
     return search
 

@@ -1,15 +1,16 @@
 """From the command line to settings: values as typed, defaults, help, bad input and a user's folder."""
 
 from dataclasses import asdict
-from operator import attrgetter
 
 import pytest
 
 import trees
-from runner.config.compose import GROUPS, Loader
+from runner.config.compose import Loader
+from runner.config.credentials import reveal
 from runner.config.overrides import as_typed
+from runner.config.schema import GROUPS
 from runner.config.settings import Settings
-from runner.tracking.address import reveal
+from runner.config.targets import SET_ELSEWHERE
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,8 @@ AWKWARD = [
 
 @pytest.mark.parametrize("key", ["dataset.target", "dataset.path", "cv.column"])
 def test_text_is_taken_as_typed(loader, key):
-    read = [attrgetter(key)(settings(loader, "cv=time", f"{key}={text}").config) for text in AWKWARD]
+    group, name = key.split(".")
+    read = [settings(loader, "cv=time", f"{key}={text}").values()[group][name] for text in AWKWARD]
     assert read == AWKWARD
 
 
@@ -68,7 +70,7 @@ def test_credentials_from_the_environment_stay_out_of_the_settings(loader, monke
 
 
 def test_class_weights_take_any_label(loader):
-    parameters = settings(loader, "algo.class_weight={是:2, >50K: 0.5,010:1}").parameters()
+    parameters = settings(loader, "algo.class_weight={是:2, >50K: 0.5,010:1}").config.algo
     assert parameters["class_weight"] == {"是": 2, ">50K": 0.5, "010": 1}
 
 
@@ -83,25 +85,28 @@ def test_class_weights_take_any_label(loader):
 )
 def test_every_estimator_parameter_is_a_key_with_the_same_default(loader, option, estimator):
     defaults = getattr(trees, estimator)().get_params()
-    del defaults["categorical_features"]  # dataset.categorical
-    assert settings(loader, f"algo={option}").parameters() == defaults
+    found = settings(loader, f"algo={option}")
+    assert found.estimator("classification").get_params() == defaults
+    keys = {key: value for key, value in defaults.items() if key not in SET_ELSEWHERE}
+    assert found.config.algo == {"_target_": f"trees.{option}"} | keys
 
 
-@pytest.mark.parametrize("option", trees.PRUNERS)
-def test_every_pruner_parameter_is_a_key_with_the_same_default(loader, option):
-    assert asdict(settings(loader, f"prune={option}").config.prune) == {"name": option} | asdict(
-        trees.PRUNERS[option]()
-    )
+@pytest.mark.parametrize(
+    ("option", "pruner"), [("ccp", "CostComplexity"), ("ebp", "ErrorBased"), ("rep", "ReducedError")]
+)
+def test_every_pruner_parameter_is_a_key_with_the_same_default(loader, option, pruner):
+    defaults = asdict(getattr(trees, pruner)())
+    assert settings(loader, f"prune={option}").config.prune == {"_target_": f"trees.{pruner}"} | defaults
 
 
 def test_help_teaches_every_option(command, loader):
     done = command("--help")
     assert done.status == 0
     assert "python -m runner algo=cart prune=ccp" in done.out
-    assert "keys: alpha rule cost" in done.out
+    assert "(keys: confidence=0.25 raising=true)" in " ".join(done.out.split())
     for group in GROUPS:
         section = done.out.split(f"\n{group}\n")[1].split("\n\n")[0]
-        assert all(f"  {option} " in section for option in loader.options(group))
+        assert all(f"  {option} " in section for option in loader.options.names(group))
 
 
 @pytest.mark.parametrize("argv", [["--help"], ["algo.max_depth=-1"], ["-m", "algo=id3,cart", "cv.folds=1"]])
@@ -115,7 +120,7 @@ def test_help_and_config_errors_load_no_heavy_library(shell, tmp_path, argv):
 @pytest.mark.parametrize(
     ("typed", "message"),
     [
-        ("algo=c50", "c45, c45_textbook, cart, id3, lookahead"),
+        ("algo=c50", "c45, c45_textbook, cart"),
         ("-m algo=id3,c50", "Unknown algo 'c50'"),
         ("algo.max_depht=3", "Did you mean algo.max_depth?"),
         ("max_depth=3", "Did you mean algo.max_depth?"),

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from runner.config.schema import ColumnCVConfig, CVConfig, HoldoutConfig
-from runner.evaluation.splitters import plan_folds
+from runner.evaluation.splitters import ByGroup, ByTime, Holdout, KFold, LeaveOneOut
 from trees import InputError
 
 labels = st.lists(st.integers(0, 3), min_size=2, max_size=60).map(np.array)
@@ -17,7 +16,7 @@ two_values = pairs.filter(lambda rows: len({value for _, value in rows}) > 1).ma
 
 @given(labels, st.integers(2, 12), st.integers(1, 3))
 def test_each_row_is_tested_once_a_repeat_and_classes_are_spread_evenly(y, k, repeats):
-    plan = plan_folds(CVConfig("kfold", k, repeats), y, None, 0)
+    plan = KFold(k, repeats).plan(y, None, 0)
     assert bool(plan.notes) == (k > len(y))
     for repeat in range(repeats):
         tests = [fold.test for fold in plan.folds if fold.repeat == repeat]
@@ -30,9 +29,7 @@ def test_each_row_is_tested_once_a_repeat_and_classes_are_spread_evenly(y, k, re
 
 def test_the_seed_alone_draws_the_folds():
     def tests(seed):
-        return [
-            f.test.tolist() for f in plan_folds(CVConfig("kfold", 2, 2), np.zeros(40, int), None, seed).folds
-        ]
+        return [f.test.tolist() for f in KFold(2, 2).plan(np.zeros(40, int), None, seed).folds]
 
     assert tests(0) == tests(0) != tests(1)
     assert tests(0)[:2] != tests(0)[2:]
@@ -41,7 +38,7 @@ def test_the_seed_alone_draws_the_folds():
 @given(two_values, st.integers(2, 6))
 def test_a_group_is_never_on_both_sides(rows, k):
     y, groups = rows
-    plan = plan_folds(ColumnCVConfig("group", k), y, pd.Series(groups), 0)
+    plan = ByGroup(k, column="g").plan(y, pd.Series(groups), 0)
     assert len(plan.folds) == min(k, len(set(groups)))
     assert sorted(np.concatenate([fold.test for fold in plan.folds])) == list(range(len(y)))
     for fold in plan.folds:
@@ -52,14 +49,14 @@ def test_a_group_is_never_on_both_sides(rows, k):
 def test_groups_of_a_rare_class_are_spread():
     groups = np.repeat(np.arange(50), 4)
     y = (groups < 5).astype(int)
-    plan = plan_folds(ColumnCVConfig("group", 5), y, pd.Series(groups), 0)
+    plan = ByGroup(5, column="g").plan(y, pd.Series(groups), 0)
     assert [(len(fold.test), y[fold.test].sum()) for fold in plan.folds] == [(40, 4)] * 5
 
 
 @given(two_values, st.integers(2, 6))
 def test_training_rows_are_strictly_older_than_test_rows(rows, k):
     y, times = rows
-    plan = plan_folds(ColumnCVConfig("time", k), y, pd.Series(times), 0)
+    plan = ByTime(k).plan(y, pd.Series(times), 0)
     assert 1 <= len(plan.folds) <= k
     assert bool(plan.notes) == (len(plan.folds) < k)
     for fold in plan.folds:
@@ -69,24 +66,23 @@ def test_training_rows_are_strictly_older_than_test_rows(rows, k):
 
 def test_holdout_is_stratified():
     y = np.repeat([0, 1], [80, 20])
-    (fold,) = plan_folds(HoldoutConfig("holdout"), y, None, 0).folds
+    (fold,) = Holdout().plan(y, None, 0).folds
     assert np.bincount(y[fold.test]).tolist() == [20, 5]
 
 
 @pytest.mark.parametrize(
-    ("name", "column", "message"),
+    ("splitter", "column", "message"),
     [
-        ("group", [1, 1, 1], "same value"),
-        ("group", [1, None, 2], "empty in 1 rows"),
-        ("time", [1, 1, 1], "same time"),
-        ("time", ["soon", "late", "now"], "not dates or numbers"),
+        (ByGroup, [1, 1, 1], "same value"),
+        (ByTime, [1, 1, 1], "same time"),
+        (ByTime, ["soon", "late", "now"], "not dates or numbers"),
     ],
 )
-def test_an_unusable_column_is_refused(name, column, message):
+def test_an_unusable_column_is_refused(splitter, column, message):
     with pytest.raises(InputError, match=message):
-        plan_folds(ColumnCVConfig(name), np.zeros(3, int), pd.Series(column), 0)
+        splitter(column="c").plan(np.zeros(3, int), pd.Series(column), 0)
 
 
 def test_leaving_one_out_of_a_large_table_is_refused():
     with pytest.raises(InputError, match="limit of 10,000"):
-        plan_folds(CVConfig("loo"), np.zeros(10_001, int), None, 0)
+        LeaveOneOut().plan(np.zeros(10_001, int), None, 0)

@@ -32,12 +32,12 @@ def test_jobs_on_one_dataset_share_its_loading_and_folds(command, monkeypatch):
     assert done.status == 0
     assert loads == ["iris", "diabetes"]
     jobs = finished(done)
-    assert list(jobs) == ["iris id3", "iris cart", "diabetes cart"]
-    folds = [pd.read_csv(jobs[name]["folder"] / "predictions.csv").fold for name in ("iris id3", "iris cart")]
+    assert list(jobs) == ["id3 iris", "cart iris", "cart diabetes"]
+    folds = [pd.read_csv(jobs[name]["folder"] / "predictions.csv").fold for name in ("id3 iris", "cart iris")]
     assert folds[0].equals(folds[1])
     assert "SKIPPED  ID3 predicts classes" in done.out
     assert "3 finished, 1 skipped" in done.out
-    assert len(pd.read_csv(jobs["iris id3"]["folder"].parent / "leaderboard.csv")) == 3
+    assert len(pd.read_csv(jobs["id3 iris"]["folder"].parent / "leaderboard.csv")) == 3
 
 
 def test_two_jobs_fail_and_the_third_finishes(command, uncompared, tmp_path, stored_runs):
@@ -81,13 +81,13 @@ def test_resume_runs_only_what_is_missing(command, uncompared):
     sweep = ("dataset=iris", "prune=none", *QUICK)
     before = finished(command("algo.max_depth=1,2,3", *sweep))
     command("dataset=fish", "algo=id3,cart", *QUICK)
-    shutil.rmtree(before["iris cart none max_depth=2"]["folder"])
-    (before["iris cart none max_depth=3"]["folder"] / "model.json").unlink()
+    shutil.rmtree(before["max_depth=2 · iris cart none"]["folder"])
+    (before["max_depth=3 · iris cart none"]["folder"] / "model.json").unlink()
     done = command("algo.max_depth=0,1,2,3", "resume=true", *sweep)
     assert "4 finished (1 reused)" in done.out
-    after = {name: job for name, job in finished(done).items() if name.startswith("iris")}
+    after = {name: job for name, job in finished(done).items() if "iris" in name}
     assert {name for name in before if after[name]["id"] == before[name]["id"]} == {
-        "iris cart none max_depth=1"
+        "max_depth=1 · iris cart none"
     }
     assert len({job["sweep"] for job in after.values()}) == 1
     assert "4 finished (4 reused)" in command("algo.max_depth=0,1,2,3", "resume=true", *sweep).out
@@ -107,7 +107,7 @@ def test_changed_work_is_never_taken_for_finished(command, uncompared, tmp_path,
         option.write_text("defaults: [cart, _self_]\nmax_depth: 4\n", encoding="utf-8")
     done = command(*sweep, *(["seed=1"] if change == "key" else []))
     replaced = [job["name"] for job in done.jobs if job["status"] == "REPLACED"]
-    assert replaced == (["a own"] if change == "config" else ["a own", "a id3"])
+    assert replaced == (["own · a"] if change == "config" else ["own · a", "id3 · a"])
     assert len(finished(done)) == 2
 
 
@@ -115,7 +115,7 @@ def test_changed_work_is_never_taken_for_finished(command, uncompared, tmp_path,
 def test_optuna_seeks_the_best_tree_in_either_direction(command, uncompared, dataset, direction):
     pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
     search = ["hydra/sweeper=optuna", "hydra.sweeper.n_trials=6", f"hydra.sweeper.direction={direction}"]
-    done = command(f"dataset={dataset}", "prune=none", "algo.max_depth=range(1,2)", *search, *QUICK)
+    done = command(f"dataset={dataset}", "prune=none", "algo.max_depth=range(1,3)", *search, *QUICK)
     assert done.status == 0
     assert sorted(job["swept"]["max_depth"] for job in done.jobs) == [1, 2]  # a repeated trial runs once
     results = yaml.safe_load(
@@ -166,8 +166,8 @@ def test_submitit_logs_to_a_server(shell, tmp_path_factory, mlflow_server, store
     assert done.status == 0, done.err
     runs = stored_runs(mlflow_server, "cluster")
     assert sorted((run.info.run_name, run.info.status) for run in runs) == [
-        ("wine c45", "FINISHED"),
-        ("wine cart", "FINISHED"),
+        ("c45 · wine", "FINISHED"),
+        ("cart · wine", "FINISHED"),
     ]
     assert f"{mlflow_server}/#/experiments/" in done.out
     assert not [path for path in folder.rglob("*") if path.is_file() and b"s3cret" in path.read_bytes()]

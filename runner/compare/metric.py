@@ -1,2 +1,0 @@
-from runner.evaluation.metrics import METRICS as METRICS
-from runner.evaluation.metrics import metric_for as metric_for

@@ -1,0 +1,56 @@
+"""What a model, ours or not, says about some rows. Classes are positions in `Data.classes`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+import trees
+from runner.evaluation.outcomes import Outcomes
+from runner.evaluation.problem import Data
+
+
+def answer(model: Any, data: Data, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
+    """The predictions, and the probability of each class if the model gives one."""
+    if data.classes is None:
+        return np.asarray(model.predict(X), float), None
+    own, columns, proba = model.predict_proba(X), data.classes.get_indexer(model.classes_), None
+    if own is not None:
+        proba = np.zeros((len(own), len(data.classes)))
+        proba[:, columns] = own
+    if isinstance(model, trees.TreeModel):
+        return columns[model.tree_.decide(own)], proba
+    return data.classes.get_indexer(model.predict(X)), proba
+
+
+@dataclass(frozen=True)
+class Answers:
+    rows: np.ndarray
+    predicted: np.ndarray
+    proba: np.ndarray | None
+
+    @classmethod
+    def of(cls, model: Any, data: Data, rows: np.ndarray) -> "Answers":
+        X = data.table.take(rows) if isinstance(model, trees.TreeModel) else data.dataset.X.take(rows)
+        return cls(rows, *answer(model, data, X))
+
+    @classmethod
+    def guess(cls, data: Data, train: np.ndarray, rows: np.ndarray) -> "Answers":
+        """The baseline: the training rows' commonest class, or their mean."""
+        y, weight = data.y[train], data.weight[train]
+        if data.classes is None:
+            return cls(rows, np.full(len(rows), np.average(y, weights=weight)), None)
+        prior = np.bincount(y, weight, len(data.classes)) / weight.sum()
+        return cls(rows, np.full(len(rows), prior.argmax()), np.broadcast_to(prior, (len(rows), len(prior))))
+
+    @classmethod
+    def joined(cls, parts: list["Answers"]) -> "Answers":
+        probas = [part.proba for part in parts if part.proba is not None]
+        rows = np.concatenate([part.rows for part in parts])
+        predicted = np.concatenate([part.predicted for part in parts])
+        return cls(rows, predicted, np.concatenate(probas) if probas else None)
+
+    def outcomes(self, data: Data) -> Outcomes:
+        n_classes = 0 if data.classes is None else len(data.classes)
+        y, weight = data.y[self.rows], data.weight[self.rows]
+        return Outcomes(y, self.predicted, weight, n_classes, self.proba, data.positive)
