@@ -11,7 +11,7 @@ from functools import cache, partial
 import numpy as np
 
 from runner.console.cli import unknown
-from runner.evaluation.outcomes import Outcomes
+from runner.evaluation.outcomes import Outcomes, Ranking
 from trees import InputError
 
 NAN = float("nan")
@@ -57,11 +57,42 @@ def roc_auc(rows: Outcomes) -> float:
     return float(np.mean(areas)) if areas else NAN
 
 
+def _of_interest(measure: Callable[[Ranking], float], rows: Outcomes) -> float:
+    """A measure of the positive class's ranking; without one, its mean over the classes."""
+    found = [measure(ranking) for k, ranking in rows.rankings.items() if rows.positive in (k, None)]
+    return float(np.mean(found)) if found else NAN
+
+
+def ks(rows: Outcomes) -> float:
+    return _of_interest(Ranking.ks, rows)
+
+
+def average_precision(rows: Outcomes) -> float:
+    return _of_interest(Ranking.average_precision, rows)
+
+
+def lift(rows: Outcomes) -> float:
+    return _of_interest(Ranking.lift, rows)
+
+
+def brier(rows: Outcomes) -> float:
+    """The squared error of the probabilities, summed over the classes, and halved for two."""
+    if rows.proba is None:
+        return NAN
+    squares = np.einsum("ij,ij->i", rows.proba, rows.proba) - 2 * _probability_of_truth(rows) + 1
+    return rows.mean(squares) / (2 if rows.n_classes == 2 else 1)
+
+
+def _probability_of_truth(rows: Outcomes) -> np.ndarray:
+    assert rows.proba is not None
+    return rows.proba[np.arange(len(rows.y)), rows.y]
+
+
 def log_loss(rows: Outcomes) -> float:
     if rows.proba is None:
         return NAN
     tiny = np.finfo(float).eps
-    return rows.mean(-np.log(rows.proba[np.arange(len(rows.y)), rows.y].clip(tiny, 1 - tiny)))
+    return rows.mean(-np.log(_probability_of_truth(rows).clip(tiny, 1 - tiny)))
 
 
 def rmse(rows: Outcomes) -> float:
@@ -91,6 +122,10 @@ METRICS = {
         Metric("balanced_accuracy", "balanced accuracy", "classification", balanced_accuracy, MORE_IS_BETTER),
         Metric("f1_macro", "macro F1", "classification", f1_macro, MORE_IS_BETTER),
         Metric("roc_auc", "ROC AUC", "classification", roc_auc, MORE_IS_BETTER, chance=0.5),
+        Metric("ks", "KS", "classification", ks, MORE_IS_BETTER, chance=0.0),
+        Metric("lift", "lift in the top 10%", "classification", lift, MORE_IS_BETTER, chance=1.0),
+        Metric("average_precision", "average precision", "classification", average_precision, MORE_IS_BETTER),
+        Metric("brier", "Brier score", "classification", brier, LESS_IS_BETTER, row_average=True),
         Metric("log_loss", "log loss", "classification", log_loss, LESS_IS_BETTER, row_average=True),
         Metric("rmse", "RMSE", "regression", rmse, LESS_IS_BETTER, has_units=True),
         Metric("mae", "MAE", "regression", mae, LESS_IS_BETTER, has_units=True, row_average=True),
@@ -154,16 +189,3 @@ def check_metric(wanted: str | None, rows: Outcomes) -> None:
         apply_scorer(name, rows)
     except (ValueError, TypeError) as error:
         raise InputError(f"metric={name} cannot score this table. scikit-learn says: {error}") from None
-
-
-ROW_AVERAGES = tuple(name for name, metric in METRICS.items() if metric.row_average)
-
-
-def classification(
-    y: np.ndarray, predicted: np.ndarray, proba: np.ndarray, w: np.ndarray
-) -> dict[str, float]:
-    return score(Outcomes(y, predicted, w, proba.shape[1], proba))
-
-
-def regression(y: np.ndarray, predicted: np.ndarray, w: np.ndarray) -> dict[str, float]:
-    return score(Outcomes(y, predicted, w))

@@ -1,9 +1,12 @@
 """What happened to some rows beside what a model said of them: all that a score is computed from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+
+TOP_SHARE = 0.1  # of the rows, in which `lift` is measured
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,31 @@ class Ranking:
     def false_positive_rate(self) -> np.ndarray:
         return self.negatives.cumsum() / self.negatives.sum()
 
+    @property
+    def precision(self) -> np.ndarray:
+        return self.positives.cumsum() / (self.positives + self.negatives).cumsum()
+
+    @property
+    def share(self) -> np.ndarray:
+        """The share of all rows that a cut-off at each probability selects."""
+        rows = self.positives + self.negatives
+        return rows.cumsum() / rows.sum()
+
     def auc(self) -> float:
         """The chance that a positive row outscores a negative one, counting a tie as half."""
         above = self.positives.cumsum() - self.positives / 2
         return self.negatives @ above / (self.positives.sum() * self.negatives.sum())
+
+    def ks(self) -> float:
+        """Kolmogorov-Smirnov: the widest gap between the two sides' distributions of the probability."""
+        return np.abs(self.recall - self.false_positive_rate).max()
+
+    def average_precision(self) -> float:
+        return self.positives @ self.precision / self.positives.sum()
+
+    def lift(self, share: Any = TOP_SHARE) -> Any:
+        """The rate in the top `share` of the rows over the rate in all. Tied rows count in proportion."""
+        return np.interp(share, np.append(0, self.share), np.append(0, self.recall)) / share
 
 
 @dataclass(frozen=True)
@@ -52,6 +76,13 @@ class Outcomes:
     @property
     def task(self) -> str:
         return "classification" if self.n_classes else "regression"
+
+    def baseline(self, prior: np.ndarray) -> "Outcomes":
+        """The same rows under a constant prediction: the training rows' class shares, or [their mean]."""
+        if not self.n_classes:
+            return replace(self, predicted=np.full(len(self.y), prior[0]))
+        proba = np.broadcast_to(prior, (len(self.y), self.n_classes))
+        return replace(self, predicted=np.full(len(self.y), prior.argmax()), proba=proba)
 
     def mean(self, values: np.ndarray) -> float:
         return float(np.average(values, weights=self.weight))

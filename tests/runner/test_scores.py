@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.stats import ks_2samp
 from sklearn import metrics
 
 from runner.evaluation.metrics import check_metric, metric_for, metric_named, score
@@ -21,8 +22,17 @@ def test_class_scores_equal_scikit_learn(k, seed):
         rng.integers(4, size=300),
     )
     predicted = proba.argmax(axis=1)
-    assert score(Outcomes(y, predicted, w.astype(float), k, proba)) == pytest.approx(
+    found = score(Outcomes(y, predicted, w.astype(float), k, proba))
+    del found["lift"]
+    labels, many = range(k == 2, k), np.repeat(np.arange(300), w)
+    gaps = [ks_2samp(*(proba[many, c][side] for side in (y[many] == c, y[many] != c))) for c in labels]
+    assert found == pytest.approx(
         {
+            "ks": np.mean([gap.statistic for gap in gaps]),
+            "average_precision": metrics.average_precision_score(
+                y, proba[:, 1] if k == 2 else proba, sample_weight=w
+            ),
+            "brier": metrics.brier_score_loss(y, proba, sample_weight=w),
             "accuracy": metrics.accuracy_score(y, predicted, sample_weight=w),
             "balanced_accuracy": metrics.balanced_accuracy_score(y, predicted, sample_weight=w),
             "f1_macro": metrics.f1_score(y, predicted, average="macro", sample_weight=w),
@@ -32,6 +42,25 @@ def test_class_scores_equal_scikit_learn(k, seed):
             "log_loss": metrics.log_loss(y, proba, sample_weight=w),
         }
     )
+
+
+@pytest.mark.parametrize("k", [2, 3])
+def test_scores_of_ranking_follow_the_positive_class(k):
+    rng = np.random.default_rng(0)
+    y, proba, w = rng.integers(k, size=99), rng.dirichlet(np.ones(k), 99), rng.random(99)
+    found = score(Outcomes(y, proba.argmax(axis=1), w, k, proba, positive=0))
+    expected = metrics.average_precision_score(y == 0, proba[:, 0], sample_weight=w)
+    assert found["average_precision"] == pytest.approx(expected)
+    assert found["ks"] == pytest.approx(
+        np.abs(np.subtract(*metrics.roc_curve(y == 0, proba[:, 0], sample_weight=w)[:2])).max()
+    )
+
+
+def test_lift_takes_a_proportion_of_the_tied_rows_that_the_top_tenth_cuts_through():
+    chance = np.repeat([0.9, 0.5, 0.1], [4, 16, 80])
+    y = np.repeat([1, 1, 0, 1, 0], [4, 8, 8, 8, 72])
+    found = score(Outcomes(y, y, np.ones(100), 2, np.column_stack([1 - chance, chance])))
+    assert found["lift"] == pytest.approx((4 + 6 * 0.5) / 10 / 0.2)
 
 
 def test_regression_scores_equal_scikit_learn():
