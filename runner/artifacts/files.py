@@ -1,19 +1,16 @@
 """Write a run's folder."""
 
-from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import yaml
 
+import trees
 from runner.artifacts.report import write_report
 from runner.artifacts.spreadsheet import write_csv
-from runner.config.settings import Settings
 from runner.evaluation.cross_validation import Answers, Evaluation
 from runner.evaluation.problem import Data, Problem
-from runner.record import CONFIGS, Job, write_json
+from runner.record import Job, write_json
 
 EXPORTS = {"tree.txt": "text", "tree.dot": "dot", "tree.svg": "svg", "tree.png": "png", "rules.txt": "rules"}
 OPTIONS = {"dot": {"max_leaves": 5000}}  # a larger graph is slower to write than to fit, and too wide to read
@@ -23,16 +20,15 @@ UNWORKED = (
 )
 
 
-def write_configs(folder: Path, settings: Settings) -> None:
-    for name, content in zip(CONFIGS, (asdict(settings.config), settings.overrides), strict=True):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(
-            yaml.safe_dump(content, sort_keys=False, allow_unicode=True), encoding="utf-8"
-        )
-
-
 def write_results(job: Job, problem: Problem, result: Evaluation) -> None:
     folder, model, data = job.folder, result.model, problem.data
+    if not isinstance(model, trees.TreeModel):
+        if result.trials:
+            write_csv(result.folds(), folder / "folds.csv")
+            answers = Answers.joined([trial.answers for trial in result.trials])
+            write_csv(_predictions(problem, answers), folder / "predictions.csv")
+        write_json(folder / "metrics.json", result.metrics)
+        return
     write_csv(model.gain_table(), folder / "gain_table.csv")
     if model.path_ is not None:
         write_csv(model.pruning_path(), folder / "pruning_path.csv")

@@ -39,6 +39,8 @@ def print_summary(job: Job, result: "Evaluation") -> None:
     for note in result.notes:
         console.print(note, soft_wrap=True)
 
+    if "n_leaves" not in metrics:
+        return
     gains, criterion = result.model.gain_table(0), result.model.tree_.criterion
     if len(gains):
         more = f", best {SHOWN_COLUMNS} of {len(gains):,} columns" if len(gains) > SHOWN_COLUMNS else ""
