@@ -1,22 +1,35 @@
 """The keys of the `dataset` group. A key left at None is worked out from the data."""
 
+import os
+import re
+import zlib
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import unquote
+
+LOGIN = r"(?<=://)([^/].*)@"
+SECRET_OPTION = (
+    r"(?i)(?<=[?&;])[\w.-]*(?:user|uid|pass|pwd|secret|token|key|auth|cred|odbc_)[\w.-]*=([^&]*)&?"
+)
 
 
 @dataclass
 class DatasetConfig:
-    source: str = "file"  # file, openml, synthetic or a built-in table
+    source: str = "file"  # file, sql, openml, synthetic or a built-in table
     name: str | None = None  # shown in runs; for openml, the name to fetch
     path: str | None = None
+    test: str | None = None  # a file of rows that are only scored
+    validation: str | None = None  # a file of rows that pruning is judged on
 
     # A column is given by name or by position from 0. A key that takes a list also takes one value.
     target: str | None = None
     task: str | None = None  # classification or regression
+    positive: str | None = None  # the class of interest
     weight: str | None = None
     categorical: Any = field(default_factory=list)
     numeric: Any = field(default_factory=list)
     dates: Any = field(default_factory=list)
+    ordered: dict[str, Any] | None = None  # {column: [levels, lowest first]}
     drop: Any = field(default_factory=list)
     keep: Any = field(default_factory=list)  # columns to use although they look like identifiers
 
@@ -26,12 +39,16 @@ class DatasetConfig:
     sheet: str | None = None
     skip_rows: int | None = None  # rows above the table
     header: bool | None = None
+    header_rows: int | None = None  # the names, and the rows of types or units below them
     names: Any = field(default_factory=list)  # replace the column names
     missing: Any = field(default_factory=list)  # further cells that mean missing
     usual_missing: bool = True  # ? and #N/A mean missing, and so do NA and the like among numbers
     decimal: str | None = None  # point or comma
     day_first: bool | None = None
     date_format: str | None = None  # a strptime pattern, for spellings that are not recognised
+
+    uri: str | None = None  # sql
+    query: str | None = None
 
     id: int | None = None  # openml
     version: int | None = None
@@ -43,6 +60,39 @@ class DatasetConfig:
     n_classes: int = 2
     noise: float = 0.1  # the share of targets that are shuffled
     missing_rate: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.uri = self.uri and conceal_uri(self.uri)
+
+
+def conceal_uri(uri: str) -> str:
+    """A database's address without credentials, fit for files and messages.
+
+    The full one goes into the environment, where this process and its workers find it with `reveal_uri`.
+    """
+    public = re.sub(LOGIN, "", re.sub(SECRET_OPTION, "", uri)).rstrip("?&;")
+    if "://" not in uri and re.search("@|=", uri):  # malformed, so any part may be the password
+        public = "***"
+    if public != uri:
+        os.environ[_variable(public)] = uri
+    return public
+
+
+def reveal_uri(public: str) -> str:
+    return os.environ.get(_variable(public), public)
+
+
+def without_secrets(message: str, uri: str) -> str:
+    """A driver's message, with stars for the credentials in `uri`."""
+    logins = re.findall(LOGIN, re.sub(SECRET_OPTION, "", uri))
+    secrets = [*re.findall(SECRET_OPTION, uri), *(part for login in logins for part in login.split(":", 1))]
+    for secret in sorted({*secrets, *map(unquote, secrets)} - {""}, key=len, reverse=True):
+        message = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", message)
+    return message
+
+
+def _variable(public: str) -> str:
+    return f"GAINTREE_DATABASE_{zlib.crc32(public.encode()):08X}"
 
 
 def listed(value: Any) -> list[str]:

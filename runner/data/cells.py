@@ -33,10 +33,11 @@ FORMULA = r'^="(.*)"$'  # how exports stop a spreadsheet from reformatting a cel
 @dataclass
 class Cells:
     names: list[str]
-    batches: Iterable[pa.Table]  # at least one; can be read once
+    batches: Iterable[pa.Table]  # can be read once; a file gives at least one
     header: bool = True  # the names came from the source
     separator: str | None = None
     decimal: str | None = "."  # the mark to assume in 1.234 or 1,234; None when nothing tells
+    streamed: bool = False  # the batches are read as they are needed, so memory is worth saving
     declared_rows: int = 0  # where the format says so before reading
     how: list[str] = field(default_factory=list)  # the format, in a few words
     notes: list[str] = field(default_factory=list)  # complete once the batches are read
@@ -77,6 +78,11 @@ def as_text(column: pa.Array) -> pa.Array:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records, bytes
         return pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
+
+
+def as_floats(column: pa.Array) -> pa.Array:
+    """Arrow misrounds a decimal on its way to a float, unless it goes through text."""
+    return (as_text(column) if pa.types.is_decimal(column.type) else column).cast(pa.float64(), safe=False)
 
 
 def has_non_ascii(text: pa.Array, pattern: str) -> bool:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.config.dataset import DatasetConfig, listed
-from runner.data.cells import FORMULA, NOT_A_NUMBER, as_text, is_text, matches
+from runner.data.cells import FORMULA, NOT_A_NUMBER, as_floats, as_text, is_text, matches
 from runner.data.dates import day_is_first, is_date, read_dates, year_last
 from runner.data.numbers import decimal_mark, is_number, read_numbers, unit_of, without_unit
 from runner.data.phrases import count, some
@@ -76,7 +76,7 @@ class Column:
         if pa.types.is_duration(cells.type):
             return np.asarray(cells) / np.timedelta64(1, "s")
         if _is_numeric(cells) or cells.type == pa.bool_():
-            return np.asarray(cells.cast(pa.float64(), safe=False))
+            return np.asarray(as_floats(cells))
         cells = without_unit(as_text(cells), spelling.unit)
         spelling.decimal = self._mark(cells)
         return read_numbers(cells, spelling.decimal or ".")
@@ -226,7 +226,7 @@ def tidy(cells: pa.Array, config: DatasetConfig) -> pa.Array:
             given += distinct.filter(np.isin(read_numbers(distinct), sentinels)).to_pylist()
         missing = pc.is_in(cells, pa.array(["", *given, *(MISSING if config.usual_missing else [])]))
     elif pa.types.is_floating(cells.type) or (_is_numeric(cells) and len(sentinels)):
-        values = cells.cast(pa.float64(), safe=False)
+        values = as_floats(cells)
         missing = pc.is_nan(values)
         if len(sentinels):
             missing = pc.or_(missing, pc.is_in(values, pa.array(sentinels)))

@@ -2,9 +2,10 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,73 +16,137 @@ import pyarrow.compute as pc
 from runner.config.dataset import DatasetConfig, listed
 from runner.data.cells import Cells, as_text, is_text
 from runner.data.columns import SENTINEL_WORDS, Column, Spelling, tidy
+from runner.data.gather import data_rows
 from runner.data.numbers import read_numbers
 from runner.data.phrases import count, some, suggestion
+from runner.data.summaries import LABEL_COLUMNS
 from trees import InputError
+
+
+@dataclass(frozen=True)
+class Training:
+    """What later rows must conform to."""
+
+    reading: Mapping[str, Any]  # empty for a model from the library
+    kinds: dict[str, str]  # of all features, in order
+    levels: dict[str, Sequence[Any]]
+    needed: list[str]
+    target: str
+    classes: list[Any] | None
+    named: bool = True
+
+    @classmethod
+    def of(cls, model: Any) -> "Training":
+        if isinstance(model, Training):
+            return model
+        tree, reading = model.tree_, model.metadata_.get("reading", {})
+        features = tree.schema.features
+        return cls(
+            reading,
+            kinds={feature.name: feature.kind for feature in features},
+            levels={feature.name: feature.levels for feature in features if feature.kind == "category"},
+            needed=[features[j].name for j in tree.used_columns],
+            target=reading.get("target", tree.target),
+            classes=model.classes_.tolist() if hasattr(model, "classes_") else None,
+            named=tree.schema.named,
+        )
 
 
 class Conformer:
     """Turns the batches of one source into tables for a model, and counts the cells that did not fit."""
 
     def __init__(self, model: Any, cells: Cells, config: DatasetConfig) -> None:
-        reading = model.metadata_.get("reading", {})
-        self.features = model.tree_.schema.features
+        self.training, self.cells = Training.of(model), cells
+        reading = self.training.reading
         missing = listed(config.missing) + reading.get("missing", [])
         self.config = replace(config, missing=missing, usual_missing=reading.get("usual_missing", True))
-        self.usual_mark = cells.decimal
-        self.needed = {self.features[j].name: self.features[j] for j in model.tree_.used_columns}
-        self.positions = self._locate(cells, reading, model.tree_.schema.named)
-        self.levels = {name: Levels(feature.levels) for name, feature in self.needed.items()}
-        saved = reading.get("spellings", {})
-        self.spellings = {name: Spelling(**saved.get(name, {})) for name in self.needed}
-        alike = cells.separator == reading.get("separator")  # so probably saved by the same program
-        for spelling in self.spellings.values():
-            spelling.decimal = (spelling.decimal or reading.get("decimal")) if alike else None
+        self.names = self._training_names()
+        self.positions = self._locate()
+        self.levels = {name: Levels(levels) for name, levels in self.training.levels.items()}
+        self.spellings: dict[str, Spelling] = {}
         self.misfits = Counter[str]()
         self.examples: dict[str, str] = {}
 
     def __call__(self, batch: pa.Table) -> pd.DataFrame:
-        unused = np.full(len(batch), np.nan)
-        columns = {feature.name: unused for feature in self.features}
-        for name in self.needed:
-            columns[name] = self._read(name, batch.column(self.positions[name]))
+        return self.frame(batch.columns)
+
+    def frame(self, cells: Sequence[pa.ChunkedArray]) -> pd.DataFrame:
+        columns = dict.fromkeys(self.training.kinds, np.full(len(cells[0]), np.nan))
+        for name, j in self.positions.items():
+            columns[name] = self._read(name, cells[j])
         return pd.DataFrame(columns, copy=False)
+
+    def batches(self) -> Iterator[tuple[pa.Table, np.ndarray]]:
+        """Each batch, with a mask that is false for its totals, notes and repeats of the header."""
+        levels = self.known_levels()
+        for batch, following in pairwise(chain(self.cells.batches, [None])):
+            assert batch is not None
+            columns = dict(zip(self.cells.names, batch.columns, strict=True))
+            yield batch, data_rows(columns, self.cells, levels, following is None, keep_empty=True)
+
+    def known_levels(self) -> dict[int, list[str]]:
+        """The training levels of the columns in which a summary row may have its label."""
+        levels = self.training.levels | {self.training.target: self.training.classes or ()}
+        return {j: list(map(str, levels.get(name, ()))) for j, name in enumerate(self.names[:LABEL_COLUMNS])}
+
+    def is_number(self, name: str) -> bool:
+        """Whether a column of the source held plain numbers in training."""
+        return self.training.kinds.get(name) == "number" and name not in self.training.reading.get(
+            "spellings", {}
+        )
+
+    def column(self, name: str, cells: pa.ChunkedArray) -> Column:
+        if name not in self.spellings:
+            reading = self.training.reading
+            spelling = self.spellings[name] = Spelling(**reading.get("spellings", {}).get(name, {}))
+            alike = self.cells.separator == reading.get("separator")  # so probably saved by the same program
+            spelling.decimal = (spelling.decimal or reading.get("decimal")) if alike else None
+        return Column(name, cells, self.config, self.cells.decimal, self.spellings[name])
 
     def notes(self) -> list[str]:
         notes = []
         for name, n in self.misfits.items():
-            kind = self.needed[name].kind
+            kind = self.training.kinds[name]
             what = "a level not seen in training" if kind == "category" else f"no {kind}, read as missing"
             notes.append(f"{name}: {count(n, 'cell')} with {what}, such as {self.examples[name][:40]!r}.")
         return notes
 
-    def _locate(self, cells: Cells, reading: Mapping[str, Any], named: bool) -> dict[str, int]:
-        names: Sequence[str] = cells.names
-        features = [feature.name for feature in self.features]
-        if not cells.header or not (named or set(self.needed) <= set(names)):
-            trained = reading.get("columns", features)
-            layouts = features, [name for name in trained if name != reading.get("target")], trained
-            names = next((layout for layout in layouts if len(layout) == len(names)), ())
-            if not names:
-                raise InputError(
-                    f"The table has no header and {count(len(cells.names), 'column')}, but the model "
-                    f"takes {len(features)}: {some(features)}."
-                )
-        positions = {name: j for j, name in enumerate(names)}
-        positions = {name: positions.get(name, positions.get(name.strip(), -1)) for name in self.needed}
+    def _training_names(self) -> list[str]:
+        """What the source's columns were called in training. Without a header, their number tells."""
+        training, names = self.training, self.cells.names
+        if self.cells.header and (training.named or set(training.needed) <= set(names)):
+            return names
+        features = list(training.kinds)
+        trained = training.reading.get("columns", features)
+        for layout in features, [name for name in trained if name != training.target], trained:
+            if len(layout) == len(names):
+                return layout
+        raise InputError(
+            f"The table has no header and {count(len(names), 'column')}, but the model "
+            f"takes {len(features)}: {some(features)}."
+        )
+
+    def _locate(self) -> dict[str, int]:
+        features = self.training.kinds
+        where = {name: j for j, name in enumerate(self.names)}
+        positions = {name: where.get(name, where.get(name.strip(), -1)) for name in self.training.needed}
         if absent := [name for name, j in positions.items() if j < 0]:
-            close = suggestion(absent[0], [name for name in names if name not in features])
-            if not set(features) & set(names):
+            close = suggestion(absent[0], [name for name in self.names if name not in features])
+            if not features.keys() & where.keys():
                 close += " If its first row is data, set dataset.header=false."
             raise InputError(f"The table lacks columns that the model needs: {some(absent, 20)}.{close}")
         return positions
 
     def _read(self, name: str, cells: pa.ChunkedArray) -> Any:
-        kind = self.needed[name].kind
+        kind = self.training.kinds[name]
         if kind == "category":
-            values, misfits = self.levels[name].match(cells, self.config, self.usual_mark or ".")
+            values, misfits = self.levels[name].match(cells, self.config, self.cells.decimal or ".")
+            if name in self.training.reading.get("ordered", {}):
+                values = values.as_ordered()
+                if self.config.ordered:
+                    refuse_unlisted(name, misfits)
         else:
-            column = Column(name, cells, self.config, self.usual_mark, self.spellings[name])
+            column = self.column(name, cells)
             values = column.numbers() if kind == "number" else column.dates()
             misfits = column.strays(values)
             if len(pc.unique(misfits)) > SENTINEL_WORDS and pd.isna(values).all():
@@ -93,11 +158,21 @@ class Conformer:
         return values
 
 
+def refuse_unlisted(name: str, strays: pa.Array) -> None:
+    if len(strays):
+        shown = some([repr(level) for level in strays.unique().to_pylist()])
+        raise InputError(f"{name} holds {shown}, which dataset.ordered does not list.")
+
+
 class Levels:
     """A column's training levels, found again under the spellings that other formats give them."""
 
     def __init__(self, levels: Sequence[Any]) -> None:
         self.levels = levels
+
+    @cached_property
+    def index(self) -> pd.Index:
+        return pd.Index(list(self.levels))
 
     @cached_property
     def by_text(self) -> dict[str, Any]:
@@ -116,7 +191,7 @@ class Levels:
         return 2 * max(map(abs, numbers)) + 2 if numbers else "\0"
 
     def match(self, cells: pa.ChunkedArray, config: DatasetConfig, mark: str) -> tuple[Any, pa.Array]:
-        """The cells as levels, and those that are none."""
+        """The cells as a Categorical of the levels, and those that are none: these share one more level."""
         text = as_text(cells)
         distinct = pc.unique(text)
         tidied = tidy(distinct, config)
@@ -134,7 +209,8 @@ class Levels:
             found.append(level)
         index = np.asarray(pc.index_in(text, distinct))
         strange = np.array([level == self.unseen for level in found], bool)
-        codes, levels = pd.factorize(np.array(found, object))
+        levels = self.index.insert(len(self.index), self.unseen) if strange.any() else self.index
+        codes = levels.astype(object).get_indexer(pd.Index(found, object))
         return pd.Categorical.from_codes(codes[index], levels), text.filter(strange[index])
 
 

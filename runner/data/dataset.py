@@ -12,11 +12,21 @@ import pyarrow as pa
 from runner.config.dataset import DatasetConfig, listed
 from runner.data.cells import Cells
 from runner.data.columns import Column, Spelling, check_options
+from runner.data.conform import Levels, Training, refuse_unlisted
 from runner.data.gather import data_rows, gather
-from runner.data.phrases import count
-from runner.data.reading import Reading, remarks
-from runner.data.roles import TASKS, check_default_target, find_column, is_identifier, read_target
-from runner.data.sources import describe_source, open_source
+from runner.data.phrases import some
+from runner.data.reading import MOST_NOTES, Reading, remarks
+from runner.data.roles import (
+    TASKS,
+    check_default_target,
+    check_finite,
+    find_column,
+    is_identifier,
+    read_target,
+    read_weight,
+)
+from runner.data.rows import Rows, read_held_out
+from runner.data.sources import describe_source, open_source, other_file
 from trees import MAX_LEVELS, InputError, check_limit
 
 KIND_KEYS = {"categorical": "category", "numeric": "number", "dates": "date"}
@@ -34,6 +44,9 @@ class Dataset:
     digest: str
     source: str
     reading: Reading
+    positive: Any = None  # the label of dataset.positive, as it is in y
+    validation: Rows | None = None
+    test: Rows | None = None
 
 
 def load_dataset(config: DatasetConfig, seed: int = 0, aside: Sequence[str] = ()) -> Dataset:
@@ -51,8 +64,49 @@ def load_dataset(config: DatasetConfig, seed: int = 0, aside: Sequence[str] = ()
     features = loader.features()
     pa.default_memory_pool().release_unused()
     digest = _digest([*features.items(), (y.name, labels), (task, weight), *steering.items()])
-    X = pd.DataFrame(features, copy=False)
-    return Dataset(name, X, y, weight, task, steering, loader.rows, digest, source, loader.reading)
+    dataset = Dataset(
+        name, _frame(features), y, weight, task, steering, loader.rows, digest, source, loader.reading
+    )
+    classes = labels.categories.tolist() if task == "classification" else None
+    dataset.positive = _positive(config, classes)
+    for key in ("validation", "test"):
+        if path := getattr(config, key):
+            _hold_out(dataset, key, other_file(config, path), classes)
+    return dataset
+
+
+def _frame(features: dict[str, Any]) -> pd.DataFrame:
+    """Numbers move, a column at a time, into one block, which `trees.Table` takes without a copy."""
+    if any(values.dtype != np.float64 for values in features.values()):
+        return pd.DataFrame(features, copy=False)
+    names = list(features)
+    block = np.empty((len(features[names[0]]), len(names)), order="F")
+    for j, name in enumerate(names):
+        block[:, j] = features.pop(name)
+    return pd.DataFrame(block, columns=names, copy=False)
+
+
+def _positive(config: DatasetConfig, classes: list[Any] | None) -> Any:
+    if config.positive is None:
+        return None
+    if classes is None:
+        raise InputError("dataset.positive names a class, but the task is regression (dataset.task).")
+    found, strays = Levels(classes).match(pa.chunked_array([[str(config.positive)]]), config, ".")
+    if len(strays) or found.isna().any():
+        raise InputError(
+            f"dataset.positive={config.positive} is no class. The classes are {some(classes, 20)}."
+        )
+    return classes[found.codes[0]]
+
+
+def _hold_out(dataset: Dataset, key: str, config: DatasetConfig, classes: list[Any] | None) -> None:
+    reading = dataset.reading
+    levels = {name: dataset.X[name].cat.categories.tolist() for name in dataset.X.select_dtypes("category")}
+    training = Training(reading.to_json(), reading.kinds, levels, list(dataset.X), reading.target, classes)
+    rows = read_held_out(key, config, training, {"training": dataset, "validation": dataset.validation})
+    setattr(dataset, key, rows)
+    reading.held_out += [f"{key.capitalize()}: {note}" for note in rows.notes[:MOST_NOTES]]
+    dataset.digest = _digest([((dataset.digest, key), rows.weight), *rows.X.items(), (rows.y.name, rows.y)])
 
 
 class Loader:
@@ -63,11 +117,15 @@ class Loader:
             return [find_column(w, cells.names, f"dataset.{key}") for w in listed(getattr(config, key))]
 
         self.config, self.usual_mark = config, cells.decimal
-        self.kinds: dict[str, str] = {}
+        given = config.ordered or {}
+        self.orders = {find_column(str(w), cells.names, "dataset.ordered"): listed(given[w]) for w in given}
+        self.kinds = dict.fromkeys(self.orders, "category")
         for key, kind in KIND_KEYS.items():
             for name in named(key):
                 if self.kinds.setdefault(name, kind) != kind:
-                    raise InputError(f"{name} is in more than one of dataset.{', '.join(KIND_KEYS)}.")
+                    raise InputError(
+                        f"{name} is in more than one of dataset.{', '.join(KIND_KEYS)}, ordered."
+                    )
         self.keep, dropped, target, weight = map(named, ("keep", "drop", "target", "weight"))
         self.set_aside = {wanted: find_column(wanted, cells.names, "cv") for wanted in aside}
         self.columns = gather(cells, config, {*self.kinds, *target, *self.set_aside.values()})
@@ -108,18 +166,8 @@ class Loader:
         return values, reading.task
 
     def weight(self) -> np.ndarray | None:
-        if self.reading.weight is None:
-            return None
-        column = self._column(self.reading.weight)
-        weight = column.numbers()
-        bad = ~(np.isfinite(weight) & (weight >= 0))
-        if bad.any() or not weight.any():
-            row = int(bad.argmax())
-            raise InputError(
-                f"The weights in {column.name} must be numbers of 0 or more, not all 0, but row "
-                f"{self.rows[row] + 1} has {column.cells[row].as_py() or 'none'}."
-            )
-        return weight
+        name = self.reading.weight
+        return None if name is None else read_weight(self._column(name), self.rows)
 
     def aside(self, name: str) -> Any:
         """Groups or times. No cell may be lost, so one word makes all of them labels."""
@@ -136,11 +184,15 @@ class Loader:
         for name in names:
             column = self._column(name)
             del self.columns[name]
-            values = column.read(self.kinds.get(name))
+            values = self._ordered(column) if name in self.orders else column.read(self.kinds.get(name))
             gaps = int(pd.isna(values).sum())
             if gaps == len(values):
                 self._leave_out("as empty", name)
-            elif len(names) > 1 and name not in self.keep and is_identifier(name, values, self.rows):
+            elif (
+                len(names) > 1
+                and name not in (*self.keep, *self.orders)
+                and is_identifier(name, values, self.rows)
+            ):
                 self._leave_out("as identifiers (dataset.keep)", name)
                 reading.notes += column.notes
             else:
@@ -149,12 +201,20 @@ class Loader:
                 reading.kinds[name] = {"f": "number", "M": "date"}.get(values.dtype.kind, "category")
                 if gaps:
                     reading.missing_cells[name] = gaps
-                if column.spelling not in (Spelling(), Spelling(".")):
-                    reading.spellings[name] = column.spelling
         if not features:
             account = " ".join(reading.lines())
             raise InputError(f"No column is left to predict {reading.target} from. {account}")
         return features
+
+    def _ordered(self, column: Column) -> pd.Categorical:
+        given = pa.chunked_array([self.orders[column.name]], pa.string())
+        levels = Column(column.name, given, DatasetConfig(usual_missing=False)).categories()
+        if len(levels.categories) < max(len(levels), 2):
+            raise InputError(f"dataset.ordered must list two or more levels of {column.name}, once each.")
+        values, strays = Levels(levels.tolist()).match(column.cells, self.config, self.usual_mark or ".")
+        refuse_unlisted(column.name, strays)
+        self.reading.ordered[column.name] = levels.tolist()
+        return values.as_ordered()
 
     def _column(self, name: str) -> Column:
         cells = self.columns[name]
@@ -164,14 +224,15 @@ class Loader:
 
     def _accept(self, column: Column, values: Any) -> None:
         self.reading.notes += column.notes
+        if column.spelling not in (Spelling(), Spelling(".")):
+            self.reading.spellings[column.name] = column.spelling
         if isinstance(values, pd.Categorical):
             check_limit(len(values.categories), MAX_LEVELS, f"levels in {column.name}", "See dataset.drop.")
-            self.reading.notes += remarks(column.name, values, self.config.usual_missing)
-        elif values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
-            raise InputError(
-                f"{column.name} has {count(infinite.sum(), 'infinite value')}, first in row "
-                f"{self.rows[infinite.argmax()] + 1}. dataset.missing=[inf,-inf] reads them as missing."
+            self.reading.notes += (
+                [] if values.ordered else remarks(column.name, values, self.config.usual_missing)
             )
+        elif values.dtype.kind == "f":
+            check_finite(column.name, values, self.rows)
 
     def _leave_out(self, reason: str, *names: str) -> None:
         if names:
@@ -187,7 +248,7 @@ def _digest(columns: list[tuple[Any, Any]]) -> str:
             continue
         if values.dtype.kind not in "fM":
             values = pd.Categorical(values)
-            digest.update(repr(values.categories.tolist()).encode())
+            digest.update(repr(values.categories.tolist()).encode() + b"<" * values.ordered)
             values = values.codes
         digest.update(np.ascontiguousarray(values).view(np.uint8).data)
     return digest.hexdigest()[:16]

@@ -200,7 +200,7 @@ def _parquet(source: Source) -> Cells:
     batches = file.iter_batches(max(4096, BATCH_CELLS // max(1, len(schema))), use_threads=False)
     tables = (pa.Table.from_batches([batch]) for batch in batches)
     rows = file.metadata.num_rows
-    return Cells(schema.names, tables if rows else [schema.empty_table()], declared_rows=rows)
+    return Cells(schema.names, tables if rows else [schema.empty_table()], streamed=True, declared_rows=rows)
 
 
 def _json(source: Source) -> Cells:

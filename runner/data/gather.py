@@ -1,6 +1,7 @@
 """Collect a source's batches in little memory, and set apart the rows that are not data."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 import numpy as np
@@ -20,8 +21,7 @@ def gather(cells: Cells, config: DatasetConfig, spelt: Collection[str]) -> dict[
     """Every column, as text or in its source's type. The spelling of those in `spelt` is always kept."""
     check_size(cells.declared_rows, len(cells.names))
     plain = cells.decimal == "." and not config.decimal and config.usual_missing
-    streamed = cells.separator is not None or cells.declared_rows > 0
-    stores = {name: Store(plain and streamed and name not in spelt) for name in cells.names}
+    stores = {name: Store(plain and cells.streamed and name not in spelt) for name in cells.names}
     rows = 0
     for batch in cells.batches:
         rows += len(batch)
@@ -49,10 +49,15 @@ class Store:
             self.chunks.append(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
 
     def column(self) -> pa.ChunkedArray:
-        if not self.numbers:
-            return pa.chunked_array(self.chunks)
+        """The batches in one type. A query's may differ, as when the first holds only NULL."""
         numbers = pa.array(np.frombuffer(self.numbers), from_pandas=bool(self.chunks))
-        return pa.chunked_array([as_text(numbers), *self.chunks] if self.chunks else [numbers])
+        chunks = [numbers] * bool(self.numbers) + self.chunks
+        self.chunks, self.numbers = [], bytearray()
+        if len({chunk.type for chunk in chunks}) == 1:
+            return pa.chunked_array(chunks)
+        with suppress(pa.ArrowInvalid, pa.ArrowTypeError):
+            return pa.concat_tables([pa.table([c], [""]) for c in chunks], promote_options="permissive")[0]
+        return pa.chunked_array(map(as_text, chunks), pa.string())
 
 
 def _is_measured(column: pa.ChunkedArray) -> bool:
@@ -67,15 +72,24 @@ def _parsed(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
     with suppress(pa.ArrowInvalid):
         return column.cast(pa.float64())
     with suppress(pa.ArrowInvalid):
-        column = pc.utf8_trim_whitespace(column)
+        column = pc.utf8_trim_whitespace(as_text(column))
         return pc.if_else(pc.is_in(pc.utf8_lower(column), MARKERS), None, column).cast(pa.float64())
     return None
 
 
-def data_rows(columns: dict[str, pa.ChunkedArray], cells: Cells) -> np.ndarray:
-    """A mask that is false for empty rows, repeats of the header, summary rows and notes below the table."""
-    first = next(iter(columns.values()))
-    empty, repeated = np.ones(len(first), bool), np.full(len(first), cells.header and len(columns) > 1)
+def data_rows(
+    columns: dict[str, pa.ChunkedArray],
+    cells: Cells,
+    levels: Mapping[int, Collection[str]] | None = None,
+    last: bool = True,
+    keep_empty: bool = False,
+) -> np.ndarray:
+    """A mask that is false for empty rows, repeats of the header, summary rows and notes below the table.
+
+    `levels` holds, by column, words known to be data. `last` is false for a batch that others follow.
+    """
+    table, levels = list(columns.values()), levels or {}
+    empty, repeated = np.ones(len(table[0]), bool), np.full(len(table[0]), cells.header and len(table) > 1)
     blank = DatasetConfig(usual_missing=False)
     for name, column in columns.items():
         if not empty.any() and not repeated.any():
@@ -86,23 +100,26 @@ def data_rows(columns: dict[str, pa.ChunkedArray], cells: Cells) -> np.ndarray:
     if repeated.any():
         cells.notes.append(f"Left out {count(repeated.sum(), 'row')} repeating the header.")
     keep = ~(empty | repeated)
-    _drop_notes(list(columns.values()), keep, cells)
-    if len(summaries := find_summaries(list(columns.values()), keep)):
+    if last:
+        _drop_notes(table, keep, cells, levels.get(0, ()))
+    if len(summaries := find_summaries(table, keep, levels)):
         keep[summaries.index] = False
         labels = some([repr(label[:40]) for label in summaries.unique()], 4)
         cells.notes.append(f"Left out {count(len(summaries), 'summary row')}: {labels}.")
-        _drop_notes(list(columns.values()), keep, cells)
-    return keep
+        if last:
+            _drop_notes(table, keep, cells, levels.get(0, ()))
+    return keep | empty if keep_empty else keep
 
 
-def _drop_notes(columns: list[pa.ChunkedArray], keep: np.ndarray, cells: Cells) -> None:
-    """Take from `keep` the last rows that fill only their first cell, with a text found nowhere else."""
+def _drop_notes(
+    columns: list[pa.ChunkedArray], keep: np.ndarray, cells: Cells, levels: Collection[str]
+) -> None:
+    """Take from `keep` the last rows that fill only their first cell, with a phrase found nowhere else."""
     for row in np.flatnonzero(keep)[:0:-1][:LAST_ROWS]:
         label, *rest = (column[row].as_py() for column in columns)
-        is_note = (
-            isinstance(label, str) and len(rest) > 1 and all(cell is None or cell != cell for cell in rest)
-        )
-        if not is_note or pc.sum(pc.equal(columns[0], label)).as_py() > 1:
+        alone = len(rest) > 1 and all(cell in (None, "") or cell != cell for cell in rest)
+        is_phrase = isinstance(label, str) and re.search(r"[^\x21-\x7e]|:", label) and label not in levels
+        if not (alone and is_phrase) or pc.sum(pc.equal(columns[0], label)).as_py() > 1:
             break
         keep[row] = False
         cells.notes.append(f"Left out a row below the table: {label[:40]!r}.")

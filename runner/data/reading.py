@@ -32,10 +32,12 @@ class Reading:
     weight: str | None = None
     kinds: dict[str, str] = field(default_factory=dict)  # of the features
     spellings: dict[str, Spelling] = field(default_factory=dict)
+    ordered: dict[str, list[Any]] = field(default_factory=dict)  # levels, lowest first
     missing_cells: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, list[str]] = field(default_factory=dict)  # columns, by the reason
     rows_without_target: int = 0
     notes: list[str] = field(default_factory=list)
+    held_out: list[str] = field(default_factory=list)  # how the test and validation files were read
 
     @classmethod
     def begin(cls, source: str, cells: Cells, config: DatasetConfig) -> Self:
@@ -55,6 +57,7 @@ class Reading:
         for kind, word in KIND_WORDS.items():
             if names := [name for name, its in self.kinds.items() if its == kind]:
                 lines.append(f"{word} ({len(names):,}): {some(names)}.")
+        lines += [f"Ordered: {name} ({' < '.join(map(str, them))})." for name, them in self.ordered.items()]
         gaps = [f"{name} {n:,}" for name, n in self.missing_cells.items()]
         total = sum(self.missing_cells.values())
         lines.append(f"Missing cells: {total:,} ({some(gaps)})." if gaps else "Missing cells: none.")
@@ -62,7 +65,8 @@ class Reading:
             lines.append(f"Left out {count(self.rows_without_target, 'row')} without a target.")
         lines += [f"Left out {reason}: {some(names, 20)}." for reason, names in self.left_out.items()]
         more = len(self.notes) - MOST_NOTES
-        return lines + self.notes[:MOST_NOTES] + [f"{count(more, 'more note')} in model.json."] * (more > 0)
+        lines += self.notes[:MOST_NOTES] + [f"{count(more, 'more note')} in model.json."] * (more > 0)
+        return lines + self.held_out
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

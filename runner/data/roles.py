@@ -67,6 +67,26 @@ def check_default_target(name: str, values: Any, rows: np.ndarray, total: int) -
     raise InputError(f"The last column, {name}, {problem}. Name the column to predict with dataset.target.")
 
 
+def check_finite(name: str, values: np.ndarray, rows: np.ndarray) -> None:
+    if (infinite := np.isinf(values)).any():
+        raise InputError(
+            f"{name} has {count(infinite.sum(), 'infinite value')}, first in row "
+            f"{rows[infinite.argmax()] + 1}. dataset.missing=[inf,-inf] reads them as missing."
+        )
+
+
+def read_weight(column: Column, rows: np.ndarray) -> np.ndarray:
+    weight = column.numbers()
+    bad = ~(np.isfinite(weight) & (weight >= 0))
+    if bad.any() or not weight.any():
+        row = int(bad.argmax())
+        raise InputError(
+            f"The weights in {column.name} must be numbers of 0 or more, not all 0, but row "
+            f"{rows[row] + 1} has {column.cells[row].as_py() or 'none'}."
+        )
+    return weight
+
+
 def read_target(column: Column, task: str | None, kind: str | None) -> tuple[Any, str]:
     """The target's values and its task. Words, and a few whole numbers that repeat, are classes."""
     task = task or {"category": "classification", "number": "regression"}.get(kind or "")

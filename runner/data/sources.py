@@ -1,4 +1,4 @@
-"""Where cells come from: a file, a built-in table, the generator or OpenML."""
+"""Where cells come from: a file, a query, a built-in table, the generator or OpenML."""
 
 from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
@@ -20,12 +20,18 @@ BUNDLED = ("breast_cancer", "iris", "wine", "digits", "diabetes")
 
 def open_source(config: DatasetConfig, seed: int, known: Collection[str]) -> AbstractContextManager[Cells]:
     source = config.source
+    if (config.uri or config.query) and source != "sql":
+        raise InputError(f"dataset.uri and dataset.query need dataset=sql; the dataset is now {source}.")
     if source == "file":
         return open_cells(config, known)
     if config.path:
         raise InputError(f"dataset.path needs dataset=file; the dataset is now {source}.")
+    if source == "sql":
+        from runner.data.sql import open_query
+
+        return open_query(config)
     if source in TABLES:
-        return open_cells(replace(config, path=str(TABLES[source]), encoding="utf-8", header=True))
+        return open_cells(other_file(config, source))
     if source in BUNDLED:
         frame = _bundled(source)
     elif source == "synthetic":
@@ -33,9 +39,18 @@ def open_source(config: DatasetConfig, seed: int, known: Collection[str]) -> Abs
     elif source == "openml":
         frame = _openml(config)
     else:
-        choices = ", ".join(["file", "openml", "synthetic", *BUNDLED, *TABLES])
+        choices = ", ".join(["file", "sql", "openml", "synthetic", *BUNDLED, *TABLES])
         raise InputError(f"dataset.source={source} is unknown. Choose from: {choices}.")
     return nullcontext(Cells(list(map(str, frame)), iter([from_frame(frame)])))  # an iterator lets go of it
+
+
+def other_file(config: DatasetConfig, path: str) -> DatasetConfig:
+    """The keys for reading another file or built-in table. Those of the layout hold for a like file only."""
+    if Path(path).suffix.lower() != Path(config.path or path).suffix.lower():
+        config = replace(config, format=None, encoding=None, separator=None, sheet=None, skip_rows=None)
+    if path in TABLES and config.source in TABLES:
+        return replace(config, path=str(TABLES[path]), encoding="utf-8", header=True)
+    return replace(config, path=path)
 
 
 def describe_source(config: DatasetConfig) -> tuple[str, str]:
@@ -44,6 +59,8 @@ def describe_source(config: DatasetConfig) -> tuple[str, str]:
         path = Path(config.path or "")
         packed = path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip")
         return config.name or (Path(path.stem) if packed else path).stem, str(config.path)
+    if config.source == "sql":
+        return config.name or "sql", str(config.uri)
     if config.source == "openml":
         return config.name or f"openml-{config.id}", f"OpenML {config.id or config.name}"
     return config.name or config.source, config.source

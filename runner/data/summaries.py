@@ -1,6 +1,6 @@
 """Tell totals and averages from rows of data that happen to have a level such as `Total` or `Average`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,10 @@ AVERAGE = r"(?:.* )?average|avg\.?|mean|median|.*平均[值数數]?|均值|中�
 MARKERS = pa.array(NOT_A_NUMBER | {"/"})
 
 
-def find_summaries(columns: Sequence[pa.ChunkedArray], keep: np.ndarray) -> pd.Series:
-    """The labels of the summary rows among those in `keep`, by row number."""
+def find_summaries(
+    columns: Sequence[pa.ChunkedArray], keep: np.ndarray, levels: Mapping[int, Collection[str]]
+) -> pd.Series:
+    """The labels of the summary rows among those in `keep`, by row number. Known `levels` are no labels."""
     found, keep = [pd.Series([], dtype="str")], keep.copy()
     for j, column in enumerate(columns[:LABEL_COLUMNS]):
         if not is_text(column) or len(columns) == 1:
@@ -33,6 +35,7 @@ def find_summaries(columns: Sequence[pa.ChunkedArray], keep: np.ndarray) -> pd.S
         if not _says(suspects, f"{TOTAL}|{AVERAGE}").any():
             continue
         labelled = keep & _says(column, f"{TOTAL}|{AVERAGE}")
+        labelled &= ~np.asarray(pc.is_in(column, pa.array(levels.get(j, ()), pa.string())))
         if (data := np.flatnonzero(keep & ~labelled)).size:
             rows = np.flatnonzero(labelled)
             summaries = rows[_are_summaries(column, columns[j + 1 :], rows, data)]

@@ -9,7 +9,7 @@ import pytest
 
 import trees
 from runner.data import DatasetConfig
-from runner.serving.batches import score_file
+from runner.serving.score_file import score_file
 from trees import InputError
 
 HEAD = "region,shop,staff,kind,sales\n"

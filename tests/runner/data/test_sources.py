@@ -27,6 +27,10 @@ SHAPES = {
     "accounts_missing": (10, 3),
     "accounts_id": (10, 4),
     "pruning_example": (80, 3),
+    "watermelon": (17, 6),
+    "watermelon_numeric": (17, 8),
+    "watermelon_holdout": (10, 6),
+    "loan": (15, 4),
     "synthetic": (10_000, 20),
 }
 
@@ -36,7 +40,7 @@ def load(option, seed=0, **keys):
     return load_dataset(OmegaConf.to_object(merged), seed)
 
 
-@pytest.mark.parametrize("name", sorted({path.stem for path in CONF.iterdir()} - {"file", "openml"}))
+@pytest.mark.parametrize("name", sorted({path.stem for path in CONF.iterdir()} - {"file", "openml", "sql"}))
 def test_built_in(name):
     data = load(name)
     assert (data.name, data.X.shape, len(data.y)) == (name, SHAPES[name], SHAPES[name][0])
@@ -64,6 +68,33 @@ def test_worked_examples_give_their_trees():
     assert gains["日志密度"] == pytest.approx(0.212570, abs=1e-6)
     path = fit(trees.CARTClassifier(prune=None), "pruning_example").pruning_path()
     assert path.alpha.tolist() == pytest.approx([0, 0.0125, 0.0375, 0.0375, 0.125])
+
+
+@pytest.mark.parametrize(
+    ("name", "gains"),
+    [
+        ("watermelon", [0.108125, 0.142675, 0.140781, 0.380592, 0.289159, 0.006046]),
+        ("loan", [0.083007, 0.323650, 0.419973, 0.362990]),
+    ],
+)
+def test_the_books_gains(name, gains):
+    data = load(name)
+    table = trees.ID3Classifier().fit(data.X, data.y).gain_table(0).set_index("feature")
+    assert table.gain[list(data.X)].tolist() == pytest.approx(gains, abs=1e-6)
+
+
+def test_the_watermelon_tables_hold_the_same_melons():
+    def rows(part):
+        return part.X.iloc[:, :6].astype(str).assign(y=part.y).to_numpy().tolist()
+
+    melons, holdout, validating = (
+        rows(load("watermelon")),
+        load("watermelon_holdout"),
+        [4, 5, 8, 9, 11, 12, 13],
+    )
+    assert rows(load("watermelon_numeric")) == melons
+    assert rows(holdout.validation) == [melons[i - 1] for i in validating]
+    assert rows(holdout) == [melon for i, melon in enumerate(melons, 1) if i not in validating]
 
 
 def test_keys_apply_to_built_in_tables():
