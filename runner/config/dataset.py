@@ -1,16 +1,7 @@
 """The keys of the `dataset` group. A key left at None is worked out from the data."""
 
-import os
-import re
-import zlib
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import unquote
-
-LOGIN = r"(?<=://)([^/].*)@"
-SECRET_OPTION = (
-    r"(?i)(?<=[?&;])[\w.-]*(?:user|uid|pass|pwd|secret|token|key|auth|cred|odbc_)[\w.-]*=([^&]*)&?"
-)
 
 
 @dataclass
@@ -60,39 +51,6 @@ class DatasetConfig:
     n_classes: int = 2
     noise: float = 0.1  # the share of targets that are shuffled
     missing_rate: float = 0.0
-
-    def __post_init__(self) -> None:
-        self.uri = self.uri and conceal_uri(self.uri)
-
-
-def conceal_uri(uri: str) -> str:
-    """A database's address without credentials, fit for files and messages.
-
-    The full one goes into the environment, where this process and its workers find it with `reveal_uri`.
-    """
-    public = re.sub(LOGIN, "", re.sub(SECRET_OPTION, "", uri)).rstrip("?&;")
-    if "://" not in uri and re.search("@|=", uri):  # malformed, so any part may be the password
-        public = "***"
-    if public != uri:
-        os.environ[_variable(public)] = uri
-    return public
-
-
-def reveal_uri(public: str) -> str:
-    return os.environ.get(_variable(public), public)
-
-
-def without_secrets(message: str, uri: str) -> str:
-    """A driver's message, with stars for the credentials in `uri`."""
-    logins = re.findall(LOGIN, re.sub(SECRET_OPTION, "", uri))
-    secrets = [*re.findall(SECRET_OPTION, uri), *(part for login in logins for part in login.split(":", 1))]
-    for secret in sorted({*secrets, *map(unquote, secrets)} - {""}, key=len, reverse=True):
-        message = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", message)
-    return message
-
-
-def _variable(public: str) -> str:
-    return f"GAINTREE_DATABASE_{zlib.crc32(public.encode()):08X}"
 
 
 def listed(value: Any) -> list[str]:

@@ -13,6 +13,10 @@ from trees import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 NOT_A_NUMBER = {
     "",
     "?",
+    "-",
+    "--",
+    "—",
+    ".",
     "na",
     "n/a",
     "n.a.",
@@ -22,10 +26,6 @@ NOT_A_NUMBER = {
     "none",
     "<na>",
     "\\n",
-    "-",
-    "--",
-    "—",
-    ".",
 }
 FORMULA = r'^="(.*)"$'  # how exports stop a spreadsheet from reformatting a cell
 
@@ -39,6 +39,9 @@ class Cells:
     decimal: str | None = "."  # the mark to assume in 1.234 or 1,234; None when nothing tells
     streamed: bool = False  # the batches are read as they are needed, so memory is worth saving
     declared_rows: int = 0  # where the format says so before reading
+    declared: dict[str, list[int]] = field(default_factory=dict)  # columns that the file puts under a key
+    unnamed: int = 0  # leading columns without a heading, as a saved index is
+    sparse: bool = False  # a column that is absent holds zeros
     how: list[str] = field(default_factory=list)  # the format, in a few words
     notes: list[str] = field(default_factory=list)  # complete once the batches are read
 
@@ -47,6 +50,10 @@ def check_size(rows: int, columns: int) -> None:
     check_limit(rows, MAX_ROWS, "rows")
     check_limit(columns, MAX_COLUMNS, "columns")
     check_limit(rows * columns, MAX_CELLS, "cells")
+
+
+def cell_text(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
 def from_rows(rows: Sequence[Sequence[str]], width: int) -> pa.Table:

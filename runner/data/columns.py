@@ -13,11 +13,19 @@ import pyarrow.compute as pc
 from runner.config.dataset import DatasetConfig, listed
 from runner.data.cells import FORMULA, NOT_A_NUMBER, as_floats, as_text, is_text, matches
 from runner.data.dates import day_is_first, is_date, read_dates, year_last
-from runner.data.numbers import decimal_mark, is_number, read_numbers, unit_of, without_unit
+from runner.data.numbers import (
+    decimal_mark,
+    is_clock,
+    is_number,
+    read_numbers,
+    read_seconds,
+    unit_of,
+    without_unit,
+)
 from runner.data.phrases import count, some
 from trees import InputError
 
-MISSING = ["?", "#N/A"]
+MISSING = ["?", "#N/A", "\\N"]
 PADDING = " \t\r\n\0\xa0\u3000\u200b\ufeff"
 SAMPLE = 1000
 FEW = 20  # up to this many distinct whole numbers may be codes or classes
@@ -31,6 +39,7 @@ class Spelling:
 
     decimal: str | None = None
     unit: str = ""
+    clock: bool = False  # times of day or durations, read as seconds
     day_first: bool | None = None
     date_format: str | None = None
 
@@ -53,6 +62,8 @@ class Column:
     def read(self, kind: str | None = None) -> Any:
         """An array of numbers or dates, or a Categorical. Without `kind`, the cells decide."""
         guess = kind or self._likely_kind()
+        if kind == "number" and is_text(self.cells) and not self.spelling.unit:
+            self._likely_kind()  # for the unit
         if guess == "category":
             return self.categories()
         values = self.numbers() if guess == "number" else self.dates()
@@ -61,6 +72,8 @@ class Column:
             return self.categories()
         if self.spelling.unit:
             self.notes.append(f"{self.name} is read as numbers, without {self.spelling.unit!r}.")
+        if self.spelling.clock:
+            self.notes.append(f"{self.name} is read as seconds (dataset.categorical).")
         if len(strays):
             if pd.isna(values).all():
                 hint = " Set dataset.date_format." if guess == "date" else ""
@@ -77,6 +90,8 @@ class Column:
             return np.asarray(cells) / np.timedelta64(1, "s")
         if _is_numeric(cells) or cells.type == pa.bool_():
             return np.asarray(as_floats(cells))
+        if spelling.clock:
+            return read_seconds(as_text(cells))
         cells = without_unit(as_text(cells), spelling.unit)
         spelling.decimal = self._mark(cells)
         return read_numbers(cells, spelling.decimal or ".")
@@ -148,6 +163,9 @@ class Column:
             return "date"
         if is_date(distinct).mean() >= 0.5:
             return "date"
+        if len(distinct) > FEW and is_clock(distinct):
+            self.spelling.clock = True
+            return "number"
         if len(distinct) > 10 and (unit := unit_of(sample)):
             self.spelling.unit = unit
             return "number"
@@ -203,6 +221,8 @@ def check_options(config: DatasetConfig) -> None:
         raise InputError(f"dataset.decimal={config.decimal} is unknown. Choose from: point, comma.")
     if (config.skip_rows or 0) < 0:
         raise InputError(f"dataset.skip_rows={config.skip_rows} must be 0 or more.")
+    if config.header_rows is not None and config.header_rows < 1:
+        raise InputError(f"dataset.header_rows={config.header_rows} must be 1 or more. See dataset.header.")
     try:
         if config.date_format:
             pd.to_datetime(["0"], format=config.date_format, errors="coerce")
@@ -215,7 +235,7 @@ def tidy(cells: pa.Array, config: DatasetConfig) -> pa.Array:
     given = listed(config.missing)
     sentinels = read_numbers(pa.array(given)) if given else np.empty(0)  # so -999 is also -999.0
     sentinels = sentinels[~np.isnan(sentinels)]
-    if pa.types.is_dictionary(cells.type):
+    if pa.types.is_dictionary(cells.type) or pa.types.is_time(cells.type):
         cells = as_text(cells)
     if is_text(cells):
         cells = pc.utf8_trim(as_text(cells), PADDING)

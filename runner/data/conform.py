@@ -1,8 +1,10 @@
 """Read new rows as the training rows were read: each column with its training type and spelling."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, pairwise
@@ -15,7 +17,8 @@ import pyarrow.compute as pc
 
 from runner.config.dataset import DatasetConfig, listed
 from runner.data.cells import Cells, as_text, is_text
-from runner.data.columns import SENTINEL_WORDS, Column, Spelling, tidy
+from runner.data.columns import SENTINEL_WORDS, Column, Spelling, check_options, tidy
+from runner.data.files import open_cells
 from runner.data.gather import data_rows
 from runner.data.numbers import read_numbers
 from runner.data.phrases import count, some, suggestion
@@ -72,6 +75,8 @@ class Conformer:
 
     def frame(self, cells: Sequence[pa.ChunkedArray]) -> pd.DataFrame:
         columns = dict.fromkeys(self.training.kinds, np.full(len(cells[0]), np.nan))
+        if self.cells.sparse:
+            columns = dict.fromkeys(columns, np.zeros(len(cells[0])))
         for name, j in self.positions.items():
             columns[name] = self._read(name, cells[j])
         return pd.DataFrame(columns, copy=False)
@@ -130,7 +135,10 @@ class Conformer:
         features = self.training.kinds
         where = {name: j for j, name in enumerate(self.names)}
         positions = {name: where.get(name, where.get(name.strip(), -1)) for name in self.training.needed}
-        if absent := [name for name, j in positions.items() if j < 0]:
+        absent = [name for name, j in positions.items() if j < 0]
+        if self.cells.sparse and all(re.fullmatch(r"f\d+", name) for name in absent):
+            return {name: j for name, j in positions.items() if j >= 0}
+        if absent:
             close = suggestion(absent[0], [name for name in self.names if name not in features])
             if not features.keys() & where.keys():
                 close += " If its first row is data, set dataset.header=false."
@@ -156,6 +164,16 @@ class Conformer:
             self.misfits[name] += len(misfits)
             self.examples.setdefault(name, misfits[0].as_py())
         return values
+
+
+@contextmanager
+def open_for(model: Any, config: DatasetConfig) -> Iterator[Conformer]:
+    """Open `config.path` for a fitted model or a `Training`, whose names and levels help to read it."""
+    check_options(config)
+    training = Training.of(model)
+    levels = [str(level) for level in chain(*training.levels.values(), training.classes or ())]
+    with open_cells(config, {*training.kinds, training.target}, levels) as cells:
+        yield Conformer(training, cells, config)
 
 
 def refuse_unlisted(name: str, strays: pa.Array) -> None:

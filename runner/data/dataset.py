@@ -17,11 +17,14 @@ from runner.data.gather import data_rows, gather
 from runner.data.phrases import some
 from runner.data.reading import MOST_NOTES, Reading, remarks
 from runner.data.roles import (
+    ID_NAME,
     TASKS,
     check_default_target,
     check_finite,
+    check_told_apart,
     find_column,
     is_identifier,
+    named_columns,
     read_target,
     read_weight,
 )
@@ -106,27 +109,24 @@ def _hold_out(dataset: Dataset, key: str, config: DatasetConfig, classes: list[A
     rows = read_held_out(key, config, training, {"training": dataset, "validation": dataset.validation})
     setattr(dataset, key, rows)
     reading.held_out += [f"{key.capitalize()}: {note}" for note in rows.notes[:MOST_NOTES]]
-    dataset.digest = _digest([((dataset.digest, key), rows.weight), *rows.X.items(), (rows.y.name, rows.y)])
+    dataset.digest = _digest([((dataset.digest, key), rows.weight), *rows.X.items(), (reading.target, rows.y)])
 
 
 class Loader:
     """Holds the cells, and lets go of each column once read. The target comes first: it picks the rows."""
 
     def __init__(self, config: DatasetConfig, cells: Cells, aside: Sequence[str], source: str) -> None:
-        def named(key: str) -> list[str]:
-            return [find_column(w, cells.names, f"dataset.{key}") for w in listed(getattr(config, key))]
-
-        self.config, self.usual_mark = config, cells.decimal
-        given = config.ordered or {}
-        self.orders = {find_column(str(w), cells.names, "dataset.ordered"): listed(given[w]) for w in given}
+        self.config, self.usual_mark, self.unnamed = config, cells.decimal, cells.names[: cells.unnamed]
+        named = named_columns(config, cells)
+        self.orders = dict(zip(named["ordered"], map(listed, (config.ordered or {}).values()), strict=True))
         self.kinds = dict.fromkeys(self.orders, "category")
         for key, kind in KIND_KEYS.items():
-            for name in named(key):
+            for name in named[key]:
                 if self.kinds.setdefault(name, kind) != kind:
                     raise InputError(
                         f"{name} is in more than one of dataset.{', '.join(KIND_KEYS)}, ordered."
                     )
-        self.keep, dropped, target, weight = map(named, ("keep", "drop", "target", "weight"))
+        self.keep, dropped, target, weight = (named[key] for key in ("keep", "drop", "target", "weight"))
         self.set_aside = {wanted: find_column(wanted, cells.names, "cv") for wanted in aside}
         self.columns = gather(cells, config, {*self.kinds, *target, *self.set_aside.values()})
         unnamed = {name for j, name in enumerate(cells.names) if name == f"col{j}"}
@@ -139,6 +139,7 @@ class Loader:
         self.rows = np.arange(self.mask.sum())
         self.reading = Reading.begin(source, cells, config)
         self.reading.weight = next(iter(weight), None)
+        self.default_target = not target
         self.reading.target = target[0] if target else list(self.columns)[-1]
         others = {"dataset.drop": dropped, "dataset.weight": weight, "cv": self.set_aside.values()}
         for key, names in others.items():
@@ -156,7 +157,7 @@ class Loader:
         if not labelled.any():
             raise InputError(f"The target {column.name} has no values. Name another with dataset.target.")
         self.rows, values = np.flatnonzero(labelled), values[labelled]
-        if self.config.source == "file" and not listed(self.config.target):
+        if self.config.source in ("file", "sql") and self.default_target:
             check_default_target(column.name, values, self.rows, len(labelled))
         self.mask[self.mask] = labelled
         reading.rows, reading.rows_without_target = len(values), len(labelled) - len(values)
@@ -186,13 +187,13 @@ class Loader:
             del self.columns[name]
             values = self._ordered(column) if name in self.orders else column.read(self.kinds.get(name))
             gaps = int(pd.isna(values).sum())
+            chosen = name in self.keep or name in self.orders
+            identifier = not chosen and is_identifier(name, values, self.rows, name in self.unnamed)
+            if identifier and name not in self.kinds and not ID_NAME.search(name):
+                check_told_apart(column, tolerated=0.5)
             if gaps == len(values):
                 self._leave_out("as empty", name)
-            elif (
-                len(names) > 1
-                and name not in (*self.keep, *self.orders)
-                and is_identifier(name, values, self.rows)
-            ):
+            elif identifier and len(names) > 1:
                 self._leave_out("as identifiers (dataset.keep)", name)
                 reading.notes += column.notes
             else:
@@ -233,6 +234,8 @@ class Loader:
             )
         elif values.dtype.kind == "f":
             check_finite(column.name, values, self.rows)
+            if max(np.nanmax(values), -np.nanmin(values)) >= 2**53:
+                check_told_apart(column)
 
     def _leave_out(self, reason: str, *names: str) -> None:
         if names:

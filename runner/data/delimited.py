@@ -23,11 +23,11 @@ SPACED = {"whitespace": " ", "aligned": "  "}  # any run of spaces; runs of two 
 BLOCK = 1 << 23  # characters parsed at a time
 BLOCK_PER_COLUMN = 1 << 13  # a wide table gets larger blocks, since each column of each has a fixed cost
 LONGEST_LINE = 1 << 25
-
-csv.field_size_limit(2**31 - 1)
+BARE_MISSING = "NA|NULL|NaN"
 
 
 def read_delimited(file: TextIO, config: DatasetConfig, known: Collection[str]) -> Cells:
+    csv.field_size_limit(2**31 - 1)
     lines = list(_first_lines(file, config.skip_rows or 0))
     separator = _given_separator(config) or _find_separator(lines[config.skip_rows or 0 :][:100], known)
     numbered = list(_rows(lines, separator))
@@ -38,15 +38,32 @@ def read_delimited(file: TextIO, config: DatasetConfig, known: Collection[str]) 
     word = next((k for k, v in (SEPARATORS | SPACED).items() if v == separator), repr(separator))
     cells = Cells(layout.names, (), layout.header, separator, _usual_mark(sample, separator), streamed=True)
     cells.how = [f"separator {word}", *layout.describe()]
-    cells.batches = _batches(file, "".join(lines[skipped:]), skipped, cells)
+    text = "".join(lines[skipped:])
+    cells.batches = _batches(
+        file, text, skipped, cells, config.usual_missing and _quotes_words(text, separator)
+    )
     return cells
+
+
+def _quotes_words(text: str, separator: str) -> bool:
+    """Whether all words are in quotes, needed or not, as R writes them. Then a bare NA is no word."""
+    bare = re.sub(rf"{BARE_MISSING}|TRUE|FALSE|Inf|\d[eETZ]", "", "".join(text.split('"')[::2]))
+    needless = any(
+        quoted and separator not in quoted and "\n" not in quoted for quoted in text.split('"')[1::2]
+    )
+    return needless and not re.search(r"[^\W\d]", bare)
+
+
+def _without_bare_missing(text: str, separator: str) -> str:
+    parts, inside = text.split('"'), rf"[^\s{re.escape(separator)}]"
+    marker = rf"(?=N)(?<!{inside})(?:{BARE_MISSING})(?!{inside})"
+    parts[::2] = re.sub(marker, "?" if separator.isspace() else "", '"'.join(parts[::2])).split('"')
+    return '"'.join(parts)
 
 
 def _first_lines(file: TextIO, skipped: int) -> Iterator[str]:
     size = 0
     for number, line in enumerate(islice(iter(lambda: _line(file), ""), skipped + SAMPLE_ROWS)):
-        if line.count("\0") > len(line) / 4 or "\0\0" in line[:200]:
-            raise InputError("This is not a text table. Set dataset.format or dataset.encoding.")
         yield line.removeprefix("\ufeff")
         size += len(line)
         if size > BLOCK // 8 and number > skipped + 10:
@@ -102,10 +119,12 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
     return ((reader.line_num, row) for row in reader)
 
 
-def _batches(file: TextIO, text: str, line: int, cells: Cells) -> Iterator[pa.Table]:
+def _batches(file: TextIO, text: str, line: int, cells: Cells, quoted: bool) -> Iterator[pa.Table]:
     size = min(max(BLOCK, BLOCK_PER_COLUMN * len(cells.names)), 16 * BLOCK)
     text += _block(file, size, text.count('"'))
     while True:
+        if quoted and any(marker in text for marker in BARE_MISSING.split("|")):
+            text = _without_bare_missing(text, cells.separator or ",")
         table = _parse(text, line, cells)
         last = next((column[-1].as_py() for column in table.columns[::-1] if len(column)), None) or ""
         if last.endswith("\n") and not text.rstrip().endswith('"'):

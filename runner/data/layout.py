@@ -16,6 +16,7 @@ from trees import InputError
 
 SAMPLE_ROWS = 500
 TITLE_ROWS = 40  # how far down a header is looked for
+HEADER_ROWS = 4  # and how far below it rows of types or units
 VOTING_COLUMNS = 60
 RULER = r"[-=+:]*(---|===)[-=+:]*"  # a line drawn under the header
 
@@ -26,9 +27,11 @@ class Layout:
     header: bool
     top: int  # the table's first row
     start: int  # its first row of data
+    extra: int = 0  # rows of names, types or units below the header
 
     def describe(self) -> list[str]:
         skipped = [f"{count(self.top, 'row')} above the table skipped"] if self.top else []
+        skipped += [f"{count(self.extra, 'row')} below the header skipped"] if self.extra else []
         return skipped + ([] if self.header else ["no header"])
 
 
@@ -47,10 +50,11 @@ def find_layout(rows: Sequence[Sequence[str]], config: DatasetConfig, known: Col
         names = ["", *names]
     elif len(names) == grid.width + 1 and names[0] == "#":  # NumPy writes its header as a comment
         names = names[1:]
-    start = top + header
+    extra = grid.below_header(top) if header else []
+    start = max([top, *extra]) + header
     if header and start < len(rows) and re.fullmatch(RULER, "".join(grid.rows[start])):
         start += 1
-    return Layout(names + [""] * (grid.width - len(names)), header, top, start)
+    return Layout(names + [""] * (grid.width - len(names)), header, top, start, len(extra))
 
 
 def _content(cell: str) -> str:
@@ -86,6 +90,25 @@ class Grid:
         if self.config.header is not None:
             return self.config.header
         return _is_header(self.rows[i], self._below(i), self.known)
+
+    def below_header(self, top: int) -> list[int]:
+        """The rows of further names, types or units: words that come nowhere else in their columns."""
+        below, found = [i for i in self.content if i > top], list[int]()
+        if self.config.header_rows is not None:
+            return below[: self.config.header_rows - 1]
+        for i in below[:HEADER_ROWS]:
+            votes = _votes(self.rows[i], self._below(i))
+            words, values = votes["word above numbers"], votes["recurs"] + votes["measure"] + votes["number"]
+            evidence = words + votes["new"] * (len(below) >= 10) + len(found[:1])
+            if evidence < 2 or (values and words <= 2 * values):
+                break
+            if not words and not found:
+                raise InputError(
+                    f"Cannot tell whether ({some(self.rows[i], 5)}) in {self.config.path} is data. "
+                    "Set dataset.header_rows=1 if it is, or dataset.header_rows=2 if it is a heading."
+                )
+            found.append(i)
+        return found
 
     def _lower_header(self, i: int) -> int:
         """A title may have as many cells as the table. Then a second row of names follows it."""

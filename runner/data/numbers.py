@@ -16,6 +16,7 @@ def _pattern(mark: str, group: str) -> str:
 
 NUMBER = {".": _pattern(r"\.", ","), ",": _pattern(",", r"\.")}
 BARE = r"[+-]?\d+(?:\.\d*)?(?:[eE][+-]?\d+)?"
+CLOCK = r"(?:(?P<d>\d+) days?,? )?(?P<h>\d+):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d(?:\.\d+)?))?(?i: ?[ap]m)?"
 POWERS = {"[万萬][亿億]": 12, "[亿億]": 8, "千[万萬]": 7, "百[万萬]": 6, "[万萬]": 4, "千": 3}
 CHINESE = {
     r"\s*元(\)?)$": r"\1",
@@ -59,9 +60,25 @@ def decimal_mark(text: pa.Array) -> str | None:
 def unit_of(text: pa.Array) -> str:
     """The word that follows the number in most cells, as in 12 kg, 25岁 or 1.2万人."""
     pattern = r"^[+-]?[\d.,]*\d\s*(?:[百千]?[万萬亿億]+\s*)?(?P<unit>[\pL°][^\d]{0,7})$"
+    if matches(text, r"0\d.*|\d+[xX]{2,}").true_count or matches(text, r"\d{3,}[xX]").false_count == 0:
+        return ""  # codes, such as 017A or the masked 941xx
     units = pc.struct_field(pc.extract_regex(text, pattern), 0)
     counts = pc.value_counts(units.drop_null()).to_pylist()
     return next((entry["values"] for entry in counts if entry["counts"] > 0.8 * len(text)), "")
+
+
+def is_clock(text: pa.Array) -> bool:
+    """Whether the cells are times of day or durations, written alike: 59:30 beside 1:02:03 is no 59 hours."""
+    return (
+        matches(text, CLOCK).true_count > 0.9 * len(text) and len(pc.unique(matches(text, ".*:.*:.*"))) == 1
+    )
+
+
+def read_seconds(text: pa.Array) -> np.ndarray:
+    parts = pc.extract_regex(text, f"^{CLOCK}$")
+    days, hours, minutes, seconds = (_cast(pc.utf8_lpad(pc.struct_field(parts, i), 1, "0")) for i in range(4))
+    am, pm = (np.asarray(matches(text, f"(?i:.*{half})")) for half in ("am", "pm"))
+    return ((days * 24 + np.where(am | pm, hours % 12 + 12 * pm, hours)) * 60 + minutes) * 60 + seconds
 
 
 def without_unit(text: pa.Array, unit: str) -> pa.Array:

@@ -1,7 +1,7 @@
 """The account of how a table was read: shown with each run, and saved with the model."""
 
-import unicodedata
 from dataclasses import asdict, dataclass, field
+from itertools import islice
 from typing import Any, Self
 
 import pandas as pd
@@ -74,13 +74,15 @@ class Reading:
 
 def remarks(name: str, values: pd.Categorical, usual_missing: bool) -> list[str]:
     """Levels that were kept as they are spelt, but may be slips."""
-    if values.categories.dtype.kind in "ib" or len(values.categories) > 1000:
+    if values.categories.dtype.kind in "ib":
         return []
-    found, spelt = [], dict[str, str]()
-    for level in values.categories.tolist():
-        if level.lower() in NOT_A_NUMBER and len(level) > 1 and level != "none" and usual_missing:
-            found.append(f"{name}: {level!r} is read as a category, not as missing (dataset.missing).")
-        twin = spelt.setdefault(unicodedata.normalize("NFKC", level).casefold().rstrip("."), level)
-        if twin != level and len(level) > 1:
-            found.append(f"{name}: {twin!r} and {level!r} are read as two categories.")
-    return found[:2]
+    levels = pd.Series(values.categories)
+    blanks = levels[levels.str.lower().isin(NOT_A_NUMBER) & (levels.str.len() > 1) & (levels != "none")]
+    found = [
+        f"{name}: {level!r} is read as a category, not as missing (dataset.missing)." for level in blanks
+    ]
+    folded = levels.str.normalize("NFKC").str.lower().str.replace(r"\s|\.$", "", regex=True)
+    twins = levels[folded.duplicated(keep=False)].groupby(folded)
+    pairs = [" and ".join(map(repr, group)) for _, group in islice(twins, 10)]
+    alike = f"{name}: {'; '.join(pairs)} differ only in form, but are read as separate categories."
+    return [alike] * bool(pairs) + found[:1] * usual_missing

@@ -6,7 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from runner.config.dataset import DatasetConfig, listed
+from runner.data.cells import Cells, as_text, matches
 from runner.data.columns import FEW, Column
 from runner.data.phrases import count, some, suggestion
 from trees import MAX_CLASSES, InputError, check_limit
@@ -14,9 +18,11 @@ from trees import MAX_CLASSES, InputError, check_limit
 TASKS = ("classification", "regression")
 MANY_LEVELS = 50
 ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|index|idx|no\.?|row_?(names?|number)?)|^unnamed: \d+|^__index_level_\d+__)$"
-    r"|[a-z](Id|ID)$|(?i:^id[\W_])|[编序学工账单]号$"
+    r"(?i:(^|[\W_])(id|index|idx|n[or]\.?|row_?(id|names?|number)?|s/n|serial)|[\W_]number|^#|^unnamed: \d+)$"
+    r"|[a-z](Id|ID)$|(?i:^id[\W_])|[编序学工账单行卡证水]号$|索引$"
 )
+SAVED_INDEX = re.compile(r"(Unnamed: 0(\.\d+)?|__index_level_\d+__|level_0|\.\.\.1)$")  # by pandas and readr
+R_INDEX = re.compile(r"X(\.\d+)?$")  # as read.csv names row numbers, but people also name other things
 
 
 def find_column(wanted: str, names: Sequence[str], key: str) -> str:
@@ -30,25 +36,56 @@ def find_column(wanted: str, names: Sequence[str], key: str) -> str:
     )
 
 
-def is_identifier(name: str, values: Any, rows: np.ndarray) -> bool:
-    """Text that seldom repeats, a row counter, or distinct whole numbers under a name like `id`.
+def named_columns(config: DatasetConfig, cells: Cells) -> dict[str, list[str]]:
+    """The columns under each key: the user's, then those that the file declares and the user leaves alone."""
+    named = {
+        key: [find_column(wanted, cells.names, f"dataset.{key}") for wanted in listed(getattr(config, key))]
+        for key in ("categorical", "numeric", "dates", "ordered", "keep", "drop", "target", "weight")
+    }
+    taken = set().union(*named.values())
+    for key, positions in cells.declared.items():
+        named[key] += [cells.names[j] for j in positions if cells.names[j] not in taken]
+    return named
+
+
+def is_identifier(name: str, values: Any, rows: np.ndarray, unnamed: bool = False) -> bool:
+    """Text that seldom repeats, a row counter, a saved index, or whole numbers under a name like `id`.
 
     `rows` are the values' positions in the table. A short table needs the name as further evidence.
     """
-    named = bool(ID_NAME.search(name))
+    index = unnamed or bool(SAVED_INDEX.match(name))
+    named = index or bool(ID_NAME.search(name))
     if len(values) < (3 if named else 10):
         return False
     if isinstance(values, pd.Categorical):
         filled, levels = (values.codes >= 0).sum(), len(values.categories)
         if levels > MANY_LEVELS:  # like ticket numbers: a tree would memorise them, and new rows differ
             return levels > filled * 2 / 3
-        return filled >= len(values) / 2 and levels >= 0.95 * filled
-    if values.dtype.kind != "f" or not values[0].is_integer():
+        return filled >= len(values) / 2 and (levels > 0.8 * filled if named else levels >= 0.95 * filled)
+    if values.dtype.kind != "f" or (values[:100] % 1 > 0).any():
         return False
-    if named:
-        return bool((values == values.round()).all()) and len(pd.unique(values)) == len(values)
+    known = values[np.isfinite(values)]
+    if len(known) < max(3, len(values) / 2) or (known != known.round()).any():
+        return False
+    if named:  # an index repeats after tables are joined or sampled with replacement
+        return (distinct := len(pd.unique(known))) > 0.8 * len(known) or (index and distinct >= 10)
     start = values[0] - rows[0]
-    return (start in (0, 1) or len(values) >= 200) and bool((values - rows == start).all())
+    if (start in (0, 1) or len(values) >= 200) and (values - rows == start).all():
+        return True
+    steps = np.diff(np.sort(known) if R_INDEX.match(name) else known)  # of a counter with rows taken out
+    rises = len(known) >= 30 and (steps > 0).mean() >= 0.95 and (steps == 1).mean() >= 0.25
+    return bool(rises and 0 <= known.min() <= steps.max())
+
+
+def check_told_apart(column: Column, tolerated: float = 0) -> None:
+    """Refuse whole numbers of which a float, with its 53 bits, merges more than the `tolerated` share."""
+    text = pc.unique(as_text(column.cells))
+    long = text.filter(matches(text, r"-?\d{16,}"))
+    if len(np.unique(long.cast(pa.float64()))) < (1 - tolerated) * len(long):
+        raise InputError(
+            f"{column.name} holds numbers such as {long[0]}, too long to be told apart. Subtract a constant "
+            "from them, or name the column in dataset.categorical or dataset.drop."
+        )
 
 
 def check_default_target(name: str, values: Any, rows: np.ndarray, total: int) -> None:

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from runner.config.dataset import DatasetConfig, listed
-from runner.data.columns import Column, check_options
-from runner.data.conform import Conformer, Levels, Training
-from runner.data.files import open_cells
+from runner.data.columns import Column
+from runner.data.conform import Levels, Training, open_for
 from runner.data.gather import data_rows, gather
 from runner.data.phrases import count, some
 from runner.data.roles import check_finite, find_column, read_weight
@@ -32,10 +31,8 @@ def read_rows(model: Any, config: DatasetConfig) -> Rows:
     `y` is None if the file has no labels; if it has some, rows without one are left out.
     `config.target` and `config.weight` name those columns where the file calls them otherwise.
     """
-    check_options(config)
-    training = Training.of(model)
-    with open_cells(config, [*training.kinds, training.target]) as cells:
-        conform = Conformer(training, cells, config)
+    with open_for(model, config) as conform:
+        training, cells = conform.training, conform.cells
         table = gather(cells, conform.config, {name for name in cells.names if not conform.is_number(name)})
     mask = data_rows(table, cells, conform.known_levels())
     if not mask.any():

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from runner.config.credentials import conceal
 from runner.config.dataset import DatasetConfig
 from runner.data.cells import Cells, from_frame
 from runner.data.files import open_cells
@@ -60,7 +61,7 @@ def describe_source(config: DatasetConfig) -> tuple[str, str]:
         packed = path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip")
         return config.name or (Path(path.stem) if packed else path).stem, str(config.path)
     if config.source == "sql":
-        return config.name or "sql", str(config.uri)
+        return config.name or "sql", conceal(str(config.uri))
     if config.source == "openml":
         return config.name or f"openml-{config.id}", f"OpenML {config.id or config.name}"
     return config.name or config.source, config.source

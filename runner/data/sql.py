@@ -1,5 +1,6 @@
 """The rows of a query, read through SQLAlchemy in batches. Nothing is ever committed."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, datetime, timedelta
@@ -11,7 +12,8 @@ import pyarrow as pa
 import sqlalchemy
 import sqlglot
 
-from runner.config.dataset import DatasetConfig, reveal_uri, without_secrets
+from runner.config.credentials import conceal, reveal
+from runner.config.dataset import DatasetConfig
 from runner.data.cells import Cells
 from runner.data.layout import unique_names
 from trees import InputError
@@ -19,6 +21,7 @@ from trees import InputError
 BATCH_CELLS = 100_000  # larger batches of Python objects are slower
 NATIVE = ({int, float}, {bool}, {str}, {date}, {datetime}, {timedelta})  # others, such as DECIMAL, go as text
 SQLGLOT_NAMES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "tsql"}
+SECRET_OPTION = r"(?i)user|uid|pass|pwd|secret|token|key|auth|cred|odbc"
 READ_ONLY = {
     "sqlite": "PRAGMA query_only = ON",
     "postgres": "SET TRANSACTION READ ONLY",
@@ -30,9 +33,8 @@ READ_ONLY = {
 def open_query(config: DatasetConfig) -> Iterator[Cells]:
     if not config.uri or not config.query:
         raise InputError("dataset=sql needs dataset.uri=URI and dataset.query=SQL.")
-    uri = reveal_uri(config.uri)
+    engine = _engine(reveal(config.uri))
     try:
-        engine = _engine(uri)
         dialect = SQLGLOT_NAMES.get(engine.name, engine.name)
         _check_query(config.query, dialect)
         with engine.connect() as connection:  # which rolls back at its end
@@ -43,8 +45,8 @@ def open_query(config: DatasetConfig) -> Iterator[Cells]:
                 names = unique_names(list(result.keys()))
                 yield Cells(names, _batches(result, len(names)), streamed=True)
     except sqlalchemy.exc.SQLAlchemyError as error:
-        cause = without_secrets(str(getattr(error, "orig", error)).strip(), uri)
-        raise InputError(f"Cannot read dataset.query from {config.uri}: {cause}") from None
+        cause = _without_credentials(str(getattr(error, "orig", error)).strip(), engine.url)
+        raise InputError(f"Cannot read dataset.query from {conceal(config.uri)}: {cause}") from None
 
 
 def _engine(uri: str) -> sqlalchemy.Engine:
@@ -72,6 +74,13 @@ def _engine(uri: str) -> sqlalchemy.Engine:
     ):
         raise InputError(f"There is no database at {url.database}.")  # connecting would make one
     return engine
+
+
+def _without_credentials(message: str, url: sqlalchemy.URL) -> str:
+    options = [value for key, value in url.query.items() if re.search(SECRET_OPTION, key)]
+    for secret in filter(None, [url.password, *options, url.username]):
+        message = re.sub(rf"(?<!\w){re.escape(str(secret))}(?!\w)", "***", message)
+    return message
 
 
 def _check_query(query: str, dialect: str) -> None:

@@ -1,0 +1,129 @@
+"""The text formats of other learners: Weka's ARFF, C4.5 and LIBSVM."""
+
+import io
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from runner.data.cells import Cells, check_size, from_frame
+from runner.data.delimited import read_delimited
+from runner.data.opened import Source
+from trees import InputError
+
+QUOTED = r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\""""
+JAVA_DATE = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "M": "%m",
+    "dd": "%d",
+    "d": "%d",
+}
+JAVA_DATE |= {"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p"}
+JAVA_DATE |= {"EEEE": "%A", "EEE": "%a", "Z": "%z", "XXX": "%z", "X": "%z", "z": "%Z"}
+C45_KEYS = {"continuous": "numeric", "date": "dates", "timestamp": "dates", "ignore": "drop", "label": "drop"}
+
+
+def text_format(source: Source) -> str:
+    """The format of a file whose extension names none."""
+    lines = [line for line in source.head.splitlines() if line.strip() and not line.startswith((b"|", b"#"))]
+
+    def all_match(pattern: bytes) -> bool:
+        return bool(lines) and all(re.fullmatch(pattern, line.strip()) for line in lines)
+
+    if source.config.separator:
+        return "text"
+    if all_match(rb"[-+\d.eE]+(\s+(qid|\d+):[-+\d.eE]+)*(\s*#.*)?") and b":" in source.head:
+        return "libsvm"
+    if source.suffix in (".data", ".test") and all_match(rb"[^|,]*,.*"):
+        marked = b"|" in source.head or all_match(rb".*\.")
+        return "c45" if marked or _c45_names(source, lines[0].count(b",") + 1) else "text"
+    return "c45" if all_match(rb"[^|,]*,[^|]*\.\s*\|[^|,]*") else "text"
+
+
+def read_libsvm(source: Source) -> Cells:
+    from sklearn.datasets import load_svmlight_file
+
+    X, y = load_svmlight_file(source.seekable(), zero_based=True)
+    used = np.unique(X.indices)
+    check_size(len(y), len(used))
+    frame = pd.DataFrame(X[:, used].toarray(order="F"), columns=[f"f{j}" for j in used]).assign(label=y)
+    return Cells(list(frame), [from_frame(frame)], sparse=True)
+
+
+def read_c45(source: Source) -> Cells:
+    text = re.sub(r"(?m)\.?[ \t]*(\|.*)?$", "", source.text().read())
+    declared = _c45_names(source, text.strip().partition("\n")[0].count(",") + 1)
+    config = replace(
+        source.config, separator=",", header=source.config.header or (False if declared else None)
+    )
+    cells = read_delimited(io.StringIO(text), config, source.known)
+    if declared:
+        cells.names, cells.header = [name for name, _ in declared], True
+        for j, (_, key) in enumerate(declared):
+            cells.declared.setdefault(key, []).append(j)
+    return cells
+
+
+def _c45_names(source: Source, width: int) -> list[tuple[str, str]]:
+    """Each column's name and the key that it falls under, unless the .names file is absent or is prose."""
+    path = source.path.with_name(f"{source.inner.stem}.names")
+    if not path.is_file():
+        return []
+    config = replace(source.config, path=str(path))
+    text = re.sub(r"\|.*", "", Source(config, (), (), source.stack).text().read())
+    first, *entries = [
+        entry.strip() for entry in re.split(r"\.(?:\s|$)|\n(?=.*:)", text) if entry.strip()
+    ] or [""]
+    pairs = [map(str.strip, entry.split(":", 1)) for entry in entries if ":" in entry]
+    columns = [(name, C45_KEYS.get(kind, "categorical")) for name, kind in pairs]
+    if len(columns) == width and first in dict(columns):  # C5.0 names its target
+        return [(name, "target" if name == first else key) for name, key in columns]
+    return [*columns, ("class", "categorical")] if len(columns) == len(entries) == width - 1 else []
+
+
+def read_arff(source: Source) -> Cells:
+    import arff
+
+    # The parser knows no comments after a line, tabs, row weights or dates, and would round integers.
+    text = re.sub(rf"(?m)({QUOTED})|(?:^|(?<=[\s}}]))%.*", r"\1", source.text().read())
+    head, *data = re.split(r"(?im)^\s*@data\b", text, maxsplit=1)
+    head = re.sub(rf"({QUOTED})|\t", lambda found: found[1] or " ", head)
+    typed = rf"(?im)^( *@attribute +({QUOTED}|\S+) +)(?:date|integer)\b(.*)"
+    dates = {name.strip("'\""): form.strip() for _, name, form in re.findall(typed, head) if form.strip()}
+    rows = [
+        re.fullmatch(r"(.*?)(?:[,\s]\s*\{\s*([\d.eE+-]+)\s*\})?", row.strip())
+        for row in "".join(data).split("\n")
+    ]
+    lines, weights = zip(*(row.groups() for row in rows if row and row[1]), ("", None), strict=True)
+    lines = tuple(line if line.startswith("{") else _with_commas(line) for line in lines)
+    try:
+        parsed = arff.loads("\n".join([re.sub(typed, r"\1string", head), "@data", *lines]))
+    except arff.ArffException as error:
+        raise InputError(f"Cannot read {source.path} as ARFF: {error}") from error
+    frame = pd.DataFrame(parsed["data"], columns=[name for name, _ in parsed["attributes"]])
+    frame = frame.astype({name: "category" for name, kind in parsed["attributes"] if isinstance(kind, list)})
+    for name in dates.keys() & set(frame):
+        form = re.sub(
+            r"'(.*?)'|([a-zA-Z])\2*", lambda m: m[1] or JAVA_DATE.get(m[0], m[0]), _unquoted(dates[name])
+        )
+        frame[name] = pd.to_datetime(frame[name], format=form, utc=True)
+    if any(weights):
+        frame.insert(0, "row weight", [float(weight or 1) for weight in weights[:-1]])
+    return Cells(list(frame), [from_frame(frame)], declared={"weight": [0]} if any(weights) else {})
+
+
+def _with_commas(line: str) -> str:
+    return (
+        re.sub(rf"({QUOTED})|\s*,\s*|\s+", lambda found: found[1] or ",", line)
+        if re.search(r"\s", line)
+        else line
+    )
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1].replace("\\", "") if text[0] in "'\"" else text
