@@ -76,6 +76,10 @@ def is_text(column: pa.Array) -> bool:
     return column.type in (pa.string(), pa.large_string(), pa.string_view(), pa.null())
 
 
+def is_numeric(column: pa.Array) -> bool:
+    return any(test(column.type) for test in (pa.types.is_floating, pa.types.is_integer, pa.types.is_decimal))
+
+
 def as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)

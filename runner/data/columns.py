@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.config.dataset import DatasetConfig, listed
-from runner.data.cells import FORMULA, NOT_A_NUMBER, as_floats, as_text, is_text, matches
+from runner.data.cells import FORMULA, NOT_A_NUMBER, as_floats, as_text, is_numeric, is_text, matches
 from runner.data.dates import day_is_first, is_date, read_dates, year_last
 from runner.data.numbers import (
     decimal_mark,
@@ -88,7 +88,7 @@ class Column:
         cells, spelling = self.cells, self.spelling
         if pa.types.is_duration(cells.type):
             return np.asarray(cells) / np.timedelta64(1, "s")
-        if _is_numeric(cells) or cells.type == pa.bool_():
+        if is_numeric(cells) or cells.type == pa.bool_():
             return np.asarray(as_floats(cells))
         if spelling.clock:
             return read_seconds(as_text(cells))
@@ -145,7 +145,7 @@ class Column:
 
     def _likely_kind(self) -> str:
         if self.declared_category or not is_text(self.cells):
-            numeric = _is_numeric(self.cells) or pa.types.is_duration(self.cells.type)
+            numeric = is_numeric(self.cells) or pa.types.is_duration(self.cells.type)
             return "number" if numeric else "date" if _is_date(self.cells) else "category"
         sample = self._words(_sample(self.cells))
         if not len(sample):
@@ -245,7 +245,7 @@ def tidy(cells: pa.Array, config: DatasetConfig) -> pa.Array:
             distinct = pc.unique(cells)
             given += distinct.filter(np.isin(read_numbers(distinct), sentinels)).to_pylist()
         missing = pc.is_in(cells, pa.array(["", *given, *(MISSING if config.usual_missing else [])]))
-    elif pa.types.is_floating(cells.type) or (_is_numeric(cells) and len(sentinels)):
+    elif pa.types.is_floating(cells.type) or (is_numeric(cells) and len(sentinels)):
         values = as_floats(cells)
         missing = pc.is_nan(values)
         if len(sentinels):
@@ -269,12 +269,6 @@ def _is_plain(text: pa.Array) -> bool:
     except pa.ArrowInvalid:
         return False
     return True
-
-
-def _is_numeric(cells: pa.Array) -> bool:
-    return (
-        pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type) or pa.types.is_decimal(cells.type)
-    )
 
 
 def _is_date(cells: pa.Array) -> bool:

@@ -64,29 +64,16 @@ def load_dataset(config: DatasetConfig, seed: int = 0, aside: Sequence[str] = ()
     y = pd.Series(plain, name=loader.reading.target)
     weight = loader.weight()
     steering = pd.DataFrame({key: loader.aside(column) for key, column in loader.set_aside.items()}, y.index)
-    features = loader.features()
+    X = loader.features()
     pa.default_memory_pool().release_unused()
-    digest = _digest([*features.items(), (y.name, labels), (task, weight), *steering.items()])
-    dataset = Dataset(
-        name, _frame(features), y, weight, task, steering, loader.rows, digest, source, loader.reading
-    )
+    digest = _digest([*X.items(), (y.name, labels), (task, weight), *steering.items()])
+    dataset = Dataset(name, X, y, weight, task, steering, loader.rows, digest, source, loader.reading)
     classes = labels.categories.tolist() if task == "classification" else None
     dataset.positive = _positive(config, classes)
     for key in ("validation", "test"):
         if path := getattr(config, key):
             _hold_out(dataset, key, other_file(config, path), classes)
     return dataset
-
-
-def _frame(features: dict[str, Any]) -> pd.DataFrame:
-    """Numbers move, a column at a time, into one block, which `trees.Table` takes without a copy."""
-    if any(values.dtype != np.float64 for values in features.values()):
-        return pd.DataFrame(features, copy=False)
-    names = list(features)
-    block = np.empty((len(features[names[0]]), len(names)), order="F")
-    for j, name in enumerate(names):
-        block[:, j] = features.pop(name)
-    return pd.DataFrame(block, columns=names, copy=False)
 
 
 def _positive(config: DatasetConfig, classes: list[Any] | None) -> Any:
@@ -109,7 +96,9 @@ def _hold_out(dataset: Dataset, key: str, config: DatasetConfig, classes: list[A
     rows = read_held_out(key, config, training, {"training": dataset, "validation": dataset.validation})
     setattr(dataset, key, rows)
     reading.held_out += [f"{key.capitalize()}: {note}" for note in rows.notes[:MOST_NOTES]]
-    dataset.digest = _digest([((dataset.digest, key), rows.weight), *rows.X.items(), (reading.target, rows.y)])
+    dataset.digest = _digest(
+        [((dataset.digest, key), rows.weight), *rows.X.items(), (reading.target, rows.y)]
+    )
 
 
 class Loader:
@@ -128,7 +117,9 @@ class Loader:
                     )
         self.keep, dropped, target, weight = (named[key] for key in ("keep", "drop", "target", "weight"))
         self.set_aside = {wanted: find_column(wanted, cells.names, "cv") for wanted in aside}
-        self.columns = gather(cells, config, {*self.kinds, *target, *self.set_aside.values()})
+        self.columns = gather(
+            cells, config, {*self.kinds, *(target or cells.names[-1:]), *self.set_aside.values()}
+        )
         unnamed = {name for j, name in enumerate(cells.names) if name == f"col{j}"}
         for name in unnamed - {*target, *weight, *self.set_aside.values()}:
             if len(self.columns) > 1 and self.columns[name].null_count == len(self.columns[name]):
@@ -179,9 +170,11 @@ class Loader:
         self.reading.notes += column.notes
         return values
 
-    def features(self) -> dict[str, Any]:
+    def features(self) -> pd.DataFrame:
+        """Numbers go into one block, which takes memory as it fills. `trees.Table` needs no copy of it."""
         reading, features = self.reading, {}
         names = [name for name in self.columns if name not in self.unused]
+        block, filled = np.empty((len(self.rows), len(names)), order="F"), 0
         for name in names:
             column = self._column(name)
             del self.columns[name]
@@ -198,6 +191,9 @@ class Loader:
                 reading.notes += column.notes
             else:
                 self._accept(column, values)
+                if values.dtype.kind == "f":
+                    block[:, filled] = values
+                    values, filled = block[:, filled], filled + 1
                 features[name] = values
                 reading.kinds[name] = {"f": "number", "M": "date"}.get(values.dtype.kind, "category")
                 if gaps:
@@ -205,7 +201,9 @@ class Loader:
         if not features:
             account = " ".join(reading.lines())
             raise InputError(f"No column is left to predict {reading.target} from. {account}")
-        return features
+        if filled == len(features):
+            return pd.DataFrame(block[:, :filled], columns=list(features), copy=False)
+        return pd.DataFrame(features, copy=False)
 
     def _ordered(self, column: Column) -> pd.Categorical:
         given = pa.chunked_array([self.orders[column.name]], pa.string())

@@ -20,7 +20,7 @@ from trees import MAX_COLUMNS, InputError, check_limit
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "full-width comma": "，"}
 SPACED = {"whitespace": " ", "aligned": "  "}  # any run of spaces; runs of two or more
-BLOCK = 1 << 23  # characters parsed at a time
+BLOCK = 1 << 21  # characters parsed at a time
 BLOCK_PER_COLUMN = 1 << 13  # a wide table gets larger blocks, since each column of each has a fixed cost
 LONGEST_LINE = 1 << 25
 BARE_MISSING = "NA|NULL|NaN"
@@ -66,7 +66,7 @@ def _first_lines(file: TextIO, skipped: int) -> Iterator[str]:
     for number, line in enumerate(islice(iter(lambda: _line(file), ""), skipped + SAMPLE_ROWS)):
         yield line.removeprefix("\ufeff")
         size += len(line)
-        if size > BLOCK // 8 and number > skipped + 10:
+        if size > BLOCK // 2 and number > skipped + 10:
             return
 
 
@@ -120,7 +120,7 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]
 
 
 def _batches(file: TextIO, text: str, line: int, cells: Cells, quoted: bool) -> Iterator[pa.Table]:
-    size = min(max(BLOCK, BLOCK_PER_COLUMN * len(cells.names)), 16 * BLOCK)
+    size = min(max(BLOCK, BLOCK_PER_COLUMN * len(cells.names)), 64 * BLOCK)
     text += _block(file, size, text.count('"'))
     while True:
         if quoted and any(marker in text for marker in BARE_MISSING.split("|")):

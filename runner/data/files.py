@@ -22,7 +22,7 @@ from runner.data.opened import Source
 from runner.data.workbook import read_workbook
 from trees import InputError
 
-BATCH_CELLS = 1_000_000
+BATCH_CELLS = 400_000
 FORMAT_OF = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),

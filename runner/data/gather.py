@@ -9,11 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.config.dataset import DatasetConfig
-from runner.data.cells import NOT_A_NUMBER, Cells, as_text, check_size, is_text
+from runner.data.cells import NOT_A_NUMBER, Cells, as_floats, as_text, check_size, is_numeric, is_text
 from runner.data.columns import tidy
 from runner.data.phrases import count, some
 from runner.data.summaries import LAST_ROWS, find_summaries
 
+LONG_BATCH = 100
 MARKERS = pa.array(NOT_A_NUMBER)
 
 
@@ -28,11 +29,12 @@ def gather(cells: Cells, config: DatasetConfig, spelt: Collection[str]) -> dict[
         check_size(rows, len(stores))
         for store, column in zip(stores.values(), batch.columns, strict=True):
             store.add(column)
+    pa.default_memory_pool().release_unused()
     return {name: store.column() for name, store in stores.items()}
 
 
 class Store:
-    """One growing column. Measurements go straight into the buffer that the table will use."""
+    """One growing column. Plain numbers are kept as floats, in memory that is given back once they are read."""
 
     def __init__(self, may_parse: bool) -> None:
         self.parsing = may_parse
@@ -40,7 +42,7 @@ class Store:
         self.chunks: list[pa.Array] = []
 
     def add(self, column: pa.ChunkedArray) -> None:
-        self.parsing = self.parsing and (bool(self.numbers) or _is_measured(column))
+        self.parsing = self.parsing and (bool(self.numbers) or _starts_with_numbers(column))
         if self.parsing and (numbers := _parsed(column)) is not None:
             for chunk in numbers.chunks:
                 self.numbers += np.asarray(chunk).data
@@ -51,8 +53,10 @@ class Store:
     def column(self) -> pa.ChunkedArray:
         """The batches in one type. A query's may differ, as when the first holds only NULL."""
         numbers = pa.array(np.frombuffer(self.numbers), from_pandas=bool(self.chunks))
+        if self.numbers and self.chunks:
+            with suppress(pa.ArrowInvalid):  # so that whole numbers are spelt as they were
+                numbers = numbers.cast(pa.int64())
         chunks = [numbers] * bool(self.numbers) + self.chunks
-        self.chunks, self.numbers = [], bytearray()
         if len({chunk.type for chunk in chunks}) == 1:
             return pa.chunked_array(chunks)
         with suppress(pa.ArrowInvalid, pa.ArrowTypeError):
@@ -60,20 +64,31 @@ class Store:
         return pa.chunked_array(map(as_text, chunks), pa.string())
 
 
-def _is_measured(column: pa.ChunkedArray) -> bool:
-    """Floats, or text with many different decimals, which cannot be a column of codes."""
-    if not is_text(column):
-        return column.type == pa.float64()
-    head = as_text(column[:100])
-    return len(pc.unique(head.filter(pc.match_substring(head, ".")))) > 50 and _parsed(head) is not None
+def _starts_with_numbers(column: pa.ChunkedArray) -> bool:
+    """A short batch says too little to go by, and has no memory to save."""
+    if len(column) < LONG_BATCH or not is_text(column):
+        return len(column) >= LONG_BATCH and is_numeric(column)
+    head = _parsed(column[:LONG_BATCH])
+    return head is not None and head.null_count < 0.9 * LONG_BATCH
 
 
 def _parsed(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """The cells as floats, unless that could lose something: words, leading zeros or last digits."""
+    if is_numeric(column):
+        numbers = as_floats(column)
+    else:
+        column = as_text(column)
+        if (numbers := _floats(column)) is None:
+            column = pc.utf8_trim_whitespace(column)
+            numbers = _floats(pc.if_else(pc.is_in(pc.utf8_lower(column), MARKERS), None, column))
+        if numbers is None or pc.any(pc.and_(pc.greater_equal(column, "00"), pc.less(column, "0:"))).as_py():
+            return None
+    return numbers if column.type == pa.float64() or (pc.max(pc.abs(numbers)).as_py() or 0) < 2**53 else None
+
+
+def _floats(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
     with suppress(pa.ArrowInvalid):
-        return column.cast(pa.float64())
-    with suppress(pa.ArrowInvalid):
-        column = pc.utf8_trim_whitespace(as_text(column))
-        return pc.if_else(pc.is_in(pc.utf8_lower(column), MARKERS), None, column).cast(pa.float64())
+        return text.cast(pa.float64())
     return None
 
 

@@ -78,9 +78,12 @@ def _targets_differ(rows: np.ndarray, y: np.ndarray) -> bool:
 def _are_crowded(parts: list[Dataset | Rows], rows: np.ndarray) -> bool:
     """Where rows agree by chance, more nearly agree: in all but a column, or two that are one-hot."""
     distinct, first, counts = np.unique(rows, return_index=True, return_counts=True)
-    columns = (column[first] for column in _hashed_columns(parts))
-    ignored = (left + right for left, right in pairwise(columns)) if parts[0].X.shape[1] > 3 else columns
-    return bool(sum(_count_repeats(distinct - part) for part in ignored) > (counts > 1).sum())
+    if len(distinct) < len(rows) / 10:
+        return True
+    ignored, needed = (column[first] for column in _hashed_columns(parts)), (counts > 1).sum() / 2
+    if parts[0].X.shape[1] > 3:
+        ignored, needed = (left + right for left, right in pairwise(ignored)), 4 * needed
+    return bool(sum(_count_repeats(distinct - part) for part in ignored) >= needed)
 
 
 def _hashed_columns(parts: list[Dataset | Rows]) -> Iterator[np.ndarray]:

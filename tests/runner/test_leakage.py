@@ -55,7 +55,9 @@ def test_training_rows_in_the_test_file(warnings, tmp_path):
     assert not warnings(MEASURED[:300], test=str(tmp_path / "test.csv"))
 
 
-@pytest.mark.parametrize("table", [MEASURED, LEVELS, pd.get_dummies(LEVELS), LEVELS.assign(y=MEASURED.y)])
+@pytest.mark.parametrize(
+    "table", [MEASURED, LEVELS, pd.get_dummies(LEVELS), LEVELS.assign(y=MEASURED.y), LEVELS[[*"aby"]]]
+)
 def test_chance_repeats_are_no_leak(warnings, table):
     assert not warnings(table)
 

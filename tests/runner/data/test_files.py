@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runner.data import DatasetConfig, delimited, load_dataset
-from trees import InputError
+from trees import InputError, Table
 
 
 def make_table():
@@ -287,6 +287,17 @@ def test_measurements_across_blocks(read, small_blocks, late):
     data = read("x,y\n" + "".join(f"{cell},{i % 2}\n" for i, cell in enumerate(cells)))
     np.testing.assert_array_equal(data.X.x, values)
     assert ("1 cell with no number" in data.reading.lines()[-1]) == (late == "unknown")
+
+
+@pytest.mark.parametrize("late", ["007", "A1", "110101199003070011"])
+def test_codes_that_show_themselves_in_a_later_block(read, small_blocks, late):
+    cells = ["12345678901234", "7"] * 400 + [late] * 200
+    assert read("x,y\n" + "".join(f"{cell},p\n" for cell in cells), target="y").X.x.tolist() == cells
+
+
+def test_numbers_reach_the_engine_without_a_copy(read):
+    X = read("id,a,b,y\n" + "".join(f"{i},{i % 7},{i / 3},{i % 2}\n" for i in range(300))).X
+    assert list(X) == ["a", "b"] and np.shares_memory(Table(X).values, X.b.to_numpy())
 
 
 def test_line_numbers_across_blocks(read, small_blocks):
