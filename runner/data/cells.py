@@ -96,6 +96,10 @@ def as_floats(column: pa.Array) -> pa.Array:
     return (as_text(column) if pa.types.is_decimal(column.type) else column).cast(pa.float64(), safe=False)
 
 
+def says_missing(text: pa.Array) -> pa.Array:
+    return pc.is_in(pc.utf8_lower(text), pa.array(NOT_A_NUMBER))
+
+
 def has_non_ascii(text: pa.Array, pattern: str) -> bool:
     """Whether a regular expression is found in a cell that is not ASCII. Quick where all are."""
     wide = text.filter(pc.invert(pc.string_is_ascii(text)))

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.config.dataset import DatasetConfig, listed
-from runner.data.cells import FORMULA, NOT_A_NUMBER, as_floats, as_text, is_numeric, is_text, matches
+from runner.data.cells import FORMULA, as_floats, as_text, is_numeric, is_text, matches, says_missing
 from runner.data.dates import day_is_first, is_date, read_dates, year_last
 from runner.data.numbers import (
     decimal_mark,
@@ -138,10 +138,7 @@ class Column:
         return self._words(as_text(self.cells.filter(lost).combine_chunks()))
 
     def _words(self, text: pa.Array) -> pa.Array:
-        markers = list(NOT_A_NUMBER) if self.config.usual_missing else []
-        return text.filter(
-            pc.invert(pc.is_in(pc.utf8_lower(text), pa.array(markers, pa.string())))
-        ).drop_null()
+        return (text.filter(pc.invert(says_missing(text))) if self.config.usual_missing else text).drop_null()
 
     def _likely_kind(self) -> str:
         if self.declared_category or not is_text(self.cells):

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any
 
 import pandas as pd
@@ -172,8 +172,9 @@ def _json_frame(content: Any, source: Source) -> pd.DataFrame:
     records = content if isinstance(content, list) else [content]
     if not records or not all(isinstance(record, dict) for record in records):
         raise InputError(f"{source.path} must hold one JSON object for each row.")
-    check_size(len(records), len(set().union(*records)))
-    return pd.DataFrame(records, dtype=object)
+    names = list(dict.fromkeys(chain(max(records, key=len), *records)))  # the fullest record has the order
+    check_size(len(records), len(names))
+    return pd.DataFrame(records, columns=names, dtype=object)
 
 
 def _statistics(source: Source) -> Cells:

@@ -9,13 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.config.dataset import DatasetConfig
-from runner.data.cells import NOT_A_NUMBER, Cells, as_floats, as_text, check_size, is_numeric, is_text
+from runner.data.cells import Cells, as_floats, as_text, check_size, is_numeric, is_text, says_missing
 from runner.data.columns import tidy
 from runner.data.phrases import count, some
 from runner.data.summaries import LAST_ROWS, find_summaries
 
 LONG_BATCH = 100
-MARKERS = pa.array(NOT_A_NUMBER)
 
 
 def gather(cells: Cells, config: DatasetConfig, spelt: Collection[str]) -> dict[str, pa.ChunkedArray]:
@@ -34,7 +33,7 @@ def gather(cells: Cells, config: DatasetConfig, spelt: Collection[str]) -> dict[
 
 
 class Store:
-    """One growing column. Plain numbers are kept as floats, in memory that is given back once they are read."""
+    """One growing column. Plain numbers are kept as floats, in memory that is freed once they are read."""
 
     def __init__(self, may_parse: bool) -> None:
         self.parsing = may_parse
@@ -80,7 +79,7 @@ def _parsed(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
         column = as_text(column)
         if (numbers := _floats(column)) is None:
             column = pc.utf8_trim_whitespace(column)
-            numbers = _floats(pc.if_else(pc.is_in(pc.utf8_lower(column), MARKERS), None, column))
+            numbers = _floats(pc.if_else(says_missing(column), None, column))
         if numbers is None or pc.any(pc.and_(pc.greater_equal(column, "00"), pc.less(column, "0:"))).as_py():
             return None
     return numbers if column.type == pa.float64() or (pc.max(pc.abs(numbers)).as_py() or 0) < 2**53 else None

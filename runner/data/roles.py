@@ -62,7 +62,7 @@ def is_identifier(name: str, values: Any, rows: np.ndarray, unnamed: bool = Fals
         if levels > MANY_LEVELS:  # like ticket numbers: a tree would memorise them, and new rows differ
             return levels > filled * 2 / 3
         return filled >= len(values) / 2 and (levels > 0.8 * filled if named else levels >= 0.95 * filled)
-    if values.dtype.kind != "f" or (values[:100] % 1 > 0).any():
+    if values.dtype.kind != "f" or (np.floor(values[:100]) < values[:100]).any():
         return False
     known = values[np.isfinite(values)]
     if len(known) < max(3, len(values) / 2) or (known != known.round()).any():

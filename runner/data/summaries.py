@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.config.dataset import DatasetConfig
-from runner.data.cells import NOT_A_NUMBER, as_text, is_text, matches
+from runner.data.cells import as_text, is_text, matches, says_missing
 from runner.data.columns import SAMPLE, tidy
 from runner.data.dates import is_date
 from runner.data.numbers import decimal_mark, is_number, read_numbers
@@ -18,7 +18,6 @@ LAST_ROWS = 10
 SURE = r"sub[- ]?totals?|grand totals?|.*[小合总總]\s*[计計]"
 TOTAL = rf"{SURE}|(?:.* )?totals?|sum|.*(?:汇总|匯總|总和|總和)"
 AVERAGE = r"(?:.* )?average|avg\.?|mean|median|.*平均[值数數]?|均值|中位[数數]"
-MARKERS = pa.array(NOT_A_NUMBER | {"/"})
 
 
 def find_summaries(
@@ -96,8 +95,8 @@ def _says(text: pa.Array, words: str) -> np.ndarray:
 def _has_words(column: pa.ChunkedArray, rows: np.ndarray) -> np.ndarray:
     """Which of the rows hold text or a date: no blank, and no number, with or without a unit."""
     cells = _cells(column, rows)
-    blank = np.asarray(pc.is_in(pc.utf8_lower(cells).fill_null(""), MARKERS))
-    return ~(blank | is_number(cells) | np.asarray(matches(cells, r"[\d.,]+\s*\pL{1,3}")))
+    blank = np.asarray(says_missing(cells.fill_null("")))
+    return ~(blank | is_number(cells) | np.asarray(matches(cells, r"/|[\d.,]+\s*\pL{1,3}")))
 
 
 def _cells(column: pa.ChunkedArray, rows: np.ndarray) -> pa.Array:

@@ -180,6 +180,10 @@ def test_json_from_pandas(read, orient, index):
     assert table(read(TABLE.set_axis(index).to_json(orient=orient), "t.json")) == TABLE.to_dict("list")
 
 
+def test_a_key_that_the_first_record_lacks_is_not_the_target(read):
+    assert read('{"a": 1, "y": "p"}\n{"a": 2, "b": 3, "y": "q"}\n', "t.jsonl").y.name == "y"
+
+
 def test_arff_as_weka_reads_it(read):
     data = read(
         '@relation\tr\n@attribute\tday\tdate "yy-MM-dd"  % when\n@attribute at date "yyyy\'T\'HH"\n'
