@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from runner.data import Dataset, Rows
-from runner.evaluation.splitters import Fold
+from runner.evaluation.folds import Fold
 
 FEWEST_ROWS = 30  # in a smaller table, repeats and perfect columns are a textbook's doing
 NOTABLE = 0.15  # the share of test rows that must be repeats
@@ -107,7 +107,7 @@ def _share_seen(keys: np.ndarray, folds: Sequence[Fold]) -> float:
     total, seen = np.bincount(ids), 0
     for fold in folds:
         tested, counts = np.unique(ids[fold.test], return_counts=True)
-        trained = total[tested] > counts if fold.past is None else np.isin(tested, ids[fold.past])
+        trained = total[tested] > counts if fold.only is None else np.isin(tested, ids[fold.only])
         seen += counts[trained].sum()
     return seen / sum(len(fold.test) for fold in folds)
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from runner.data import DatasetConfig, load_dataset
+from runner.evaluation.folds import Fold
 from runner.evaluation.leakage import leakage_warnings
-from runner.evaluation.splitters import Fold
 
 N = 600
 RANDOM = np.random.default_rng(0)
