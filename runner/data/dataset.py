@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from runner.config.dataset import DatasetConfig, listed
 from runner.data.cells import Cells
-from runner.data.columns import Column, Spelling, check_options
+from runner.data.columns import FEW, Column, Spelling, check_options
 from runner.data.conform import Levels, Training, refuse_unlisted
 from runner.data.gather import data_rows, gather
 from runner.data.phrases import some
@@ -155,6 +155,8 @@ class Loader:
         self._accept(column, values)
         if isinstance(values, pd.Categorical):
             reading.classes = len(values.categories)
+            if reading.classes > FEW and not self.config.task and column.name not in self.kinds:
+                check_told_apart(column)
         return values, reading.task
 
     def weight(self) -> np.ndarray | None:

@@ -80,7 +80,8 @@ def _explained(config: DatasetConfig) -> Iterator[None]:
     except UnicodeError as error:
         raise InputError(f"Cannot decode {config.path}: {error}. Set dataset.encoding.") from error
     except DAMAGED as error:
-        raise InputError(f"Cannot read {config.path}: {error}") from error
+        cause = str(error).partition(" You might want")[0]  # pandas' advice is for programmers
+        raise InputError(f"Cannot read {config.path}: {cause}") from error
 
 
 def _format(source: Source) -> str:
@@ -159,13 +160,14 @@ def _parse_json(text: str, line: int, source: Source) -> Any:
 
 
 def _json_frame(content: Any, source: Source) -> pd.DataFrame:
-    """An array of records, or an object as pandas' `to_json` writes it."""
-    if isinstance(content, dict) and isinstance(content.get("data"), list):
-        if "columns" in content:
-            return pd.DataFrame(content["data"], columns=content["columns"], dtype=object)
-        if all(isinstance(record, dict) for record in content["data"]):
-            content = content["data"]
-    if isinstance(content, dict) and all(isinstance(part, dict | list) for part in content.values()):
+    """An array of records, perhaps inside an object, or an object as pandas' `to_json` writes it."""
+    parts = list(content.values()) if isinstance(content, dict) else []
+    arrays = [part for part in parts if part and isinstance(part, list) and isinstance(part[0], dict)]
+    if len(arrays) == 1:
+        content = arrays[0]
+    elif parts and {"columns", "data"} <= content.keys():
+        return pd.DataFrame(content["data"], columns=content["columns"], dtype=object)
+    elif parts and all(isinstance(part, dict | list) for part in parts):
         frame = pd.DataFrame(content, dtype=object)
         by_row, by_column = (all(str(key).isdigit() for key in keys) for keys in (frame.columns, frame.index))
         return frame.T if (by_row, len(frame.columns)) > (by_column, len(frame)) else frame

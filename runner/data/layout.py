@@ -99,7 +99,7 @@ class Grid:
         for i in below[:HEADER_ROWS]:
             votes = _votes(self.rows[i], self._below(i))
             words, values = votes["word above numbers"], votes["recurs"] + votes["measure"] + votes["number"]
-            evidence = words + votes["new"] * (len(below) >= 10) + len(found[:1])
+            evidence = words + (votes["new"] + votes["dash"] * bool(words)) * (len(below) >= 10) + bool(found)
             if evidence < 2 or (values and words <= 2 * values):
                 break
             if not words and not found:
@@ -113,7 +113,7 @@ class Grid:
     def _lower_header(self, i: int) -> int:
         """A title may have as many cells as the table. Then a second row of names follows it."""
         rows, lower = self.rows, next((k for k in self.regular if k > i), i)
-        if rows[lower] == rows[i] or self._filled(lower) < len(self.used) or set(rows[i]) & set(self.known):
+        if rows[lower] == rows[i] or self._filled(lower) < self._filled(i) or set(rows[i]) & set(self.known):
             return i
         votes = set(_votes(rows[lower], self._below(lower)))
         if "word above numbers" not in votes or votes & {"recurs", "measure", "number"}:
@@ -159,7 +159,7 @@ def _votes(top: Sequence[str], body: list[list[str]]) -> Counter[str]:
 
 def _vote(cell: str, column: Sequence[str]) -> str:
     if cell.lower() in NOT_A_NUMBER and cell not in column:
-        return "none"
+        return "dash" if cell else "none"
     text = pa.array([cell, *(value for value in column if value.lower() not in NOT_A_NUMBER)])
     quantity = is_number(text) | is_date(text)
     numeric = len(text) > 1 and quantity[1:].mean() > 0.7

@@ -25,6 +25,7 @@ JAVA_DATE = {
 }
 JAVA_DATE |= {"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p"}
 JAVA_DATE |= {"EEEE": "%A", "EEE": "%a", "Z": "%z", "XXX": "%z", "X": "%z", "z": "%Z"}
+PAIR = rb"\d:(?![0-5]\d(\s|$))"  # an index and a value, not a time of day
 C45_KEYS = {"continuous": "numeric", "date": "dates", "timestamp": "dates", "ignore": "drop", "label": "drop"}
 
 
@@ -37,9 +38,11 @@ def text_format(source: Source) -> str:
 
     if source.config.separator:
         return "text"
-    if all_match(rb"[-+\d.eE]+(\s+(qid|\d+):[-+\d.eE]+)*(\s*#.*)?") and b":" in source.head:
+    if all_match(rb"[-+\d.,eE]+(\s+(qid|\d+):[-+\d.eE]+)*(\s*#.*)?") and any(
+        re.search(PAIR, line) for line in lines
+    ):
         return "libsvm"
-    if source.suffix in (".data", ".test") and all_match(rb"[^|,]*,.*"):
+    if source.suffix in (".data", ".test") and all_match(rb"[^|,]*,[^|]*(\|[^|]*)?"):
         marked = b"|" in source.head or all_match(rb".*\.")
         return "c45" if marked or _c45_names(source, lines[0].count(b",") + 1) else "text"
     return "c45" if all_match(rb"[^|,]*,[^|]*\.\s*\|[^|,]*") else "text"

@@ -72,7 +72,7 @@ class Source:
         try:
             self.encoding = codecs.lookup(self.config.encoding or self._detected_encoding()).name
             encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-            return io.TextIOWrapper(self.stack.enter_context(self.open()), encoding)
+            return self.stack.enter_context(io.TextIOWrapper(self.open(), encoding))
         except LookupError as error:
             raise InputError(f"dataset.encoding: {error}. Examples: utf-8, gbk, utf-16, cp1252.") from error
 

@@ -59,11 +59,25 @@ def test_whole_numbers_that_are_no_identifier(read, name, values):
     assert name in read(TABLE.set_axis(pd.Index(values, name=name)).to_csv()).X
 
 
-@pytest.mark.parametrize("extra", ["大小,店,类别", "cm,-,label", "continuous,discrete,discrete\n,,class"])
+@pytest.mark.parametrize(
+    "extra", ["大小,店,类别", "cm,-,label", "cm,-,n/a", "continuous,discrete,discrete\n,,class"]
+)
 @pytest.mark.parametrize("keys", [{"target": "y"}, {"skip_rows": 0}])
 def test_names_types_and_units_are_no_data(read, extra, keys):
     data = read(f"{HEAD}\n{extra}\n{BODY}", **keys)
     assert table(data) == TABLE.to_dict("list") and "below the header skipped" in data.reading.lines()[0]
+
+
+def test_a_heading_above_the_names(read):
+    text = ",shop,shop,outcome\n" + TABLE.to_csv()
+    assert table(read(text, target="y")) == TABLE.to_dict("list")
+    with pytest.raises(InputError, match="two rows that look like column names"):
+        read(text)
+
+
+@pytest.mark.parametrize("text", ["1 12:30 7\n0 13:45 8\n", "1 12:30\n0 13:45\n", "a,b|1|p\nc,d|2|q\n"])
+def test_text_that_only_resembles_a_learners_format(read, text):
+    assert read(text, "t.data", header=False).reading.how[0] == "text"
 
 
 def test_a_doubtful_second_row_is_asked_about(read):
@@ -242,6 +256,8 @@ def test_numbers_too_long_to_tell_apart_are_refused(read, name):
     for keys in ({}, {"numeric": "size"}, {"drop": "shop"}):
         with pytest.raises(InputError, match=r"size holds numbers such as 1152921504606846976, too long"):
             read(saved(2**60 + N), name, **keys)
+    with pytest.raises(InputError, match="too long"):
+        read(saved(2**60 + N), name, target="size")
     assert read(saved(2**60 + N % 2), name, categorical="size").X["size"].nunique() == 2
     assert read(saved(2**60 + N * 1024), name, numeric="size").X["size"].nunique() == 40
 
