@@ -29,10 +29,12 @@ from .estimators.storage import load as load
 from .files import replacing as replacing
 from .fitting.folds import stratified_order as stratified_order
 from .inspection import wording as wording
+from .inspection.outcomes import rare_class as rare_class
 from .kernels.criteria import CRITERIA as CRITERIA
 from .plot.document import web_page as web_page
 from .plot.fonts import font_face as font_face
 from .plot.fonts import plot_style as plot_style
+from .plot.key import class_colours as class_colours
 from .plot.page import tree_viewer as tree_viewer
 from .plot.palette import PALETTE as PALETTE
 from .pruning import PRUNERS as PRUNERS

@@ -1,93 +1,78 @@
 """The textbook's nested dict, {"feature": {key: subtree or label}}, out of a tree and into one.
 
-A key is a level, or words for anything else: "<= 2.5", "> 2.5", 'in ["a", "b"]', "is known", "is missing".
+trees/tree/nested_keys.py describes the keys.
 """
 
-import json
-import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from trees.data.schema import Feature, Level, Schema
-from trees.errors import MAX_CLASSES, InputError, check_limit
+from trees.errors import MAX_CLASSES, InputError, check_choice, check_limit, check_number
 from trees.inspection import wording
-from trees.kernels.records import (
-    KNOWN,
-    LEVEL,
-    MULTIWAY,
-    NODE,
-    NONE_MISSING,
-    STOP,
-    SUBSET,
-    TEST,
-    THRESHOLD,
-    Array,
-)
+from trees.inspection.text import count_shown
+from trees.kernels.records import BY_POLICY, LEVEL, NODE, NONE_MISSING, STOP, TEST, Array
+from trees.tree.nested_keys import OR_MISSING, level_keys, read_split, scalar
 from trees.tree.split import Split
 from trees.tree.tree import Tree
 
 MAX_NODES = 4_000_000  # a dict may use one subtree in many places, and so stand for an endless tree
-_BOUND = re.compile(r"(<=|>) ?(-?\.?\d[-+.:\d eE]*)")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+START_DEPTH, START_NODES = 30, 1_000  # YAML is read by recursion, and slowly
 
 
-def to_dict(tree: Tree) -> Any:
-    """A tree that is a single leaf gives its label alone."""
-    built = tree.answer.tolist()
-    for node in np.flatnonzero(~tree.is_leaf)[::-1].tolist():
+def to_dict(tree: Tree, leaves: str | None = None, shown: int | None = None) -> Any:
+    """A tree that is a single leaf gives its label alone. With `leaves`, the form that `start` takes.
+
+    Only a split whose branches are all among the first `shown` nodes is written; another becomes "grow".
+    """
+    check_choice("leaves", leaves, (None, "grow", "stop"))
+    built = tree.answer.tolist() if leaves is None else np.where(tree.is_leaf, leaves, "grow").tolist()
+    shown = shown or len(tree)
+    takes_missing = np.append(False, wording.Branches(tree, np.arange(1, shown)).missing == 1).tolist()
+    written = ~tree.is_leaf & (tree.nodes["first_child"] + tree.nodes["n_children"] <= shown)
+    for node in np.flatnonzero(written)[::-1].tolist():
         split = tree.split(node)
+        missing = (
+            split.missing if split.missing >= 0 and takes_missing[split.children[split.missing]] else None
+        )
         below = built[split.children.start : split.children.stop]
-        built[node] = {split.test.feature.name: dict(zip(_keys(split), below, strict=True))}
+        built[node] = {
+            split.test.feature.name: dict(zip(_keys(split, missing, leaves is not None), below, strict=True))
+        }
     return built[0]
 
 
-def _keys(split: Split) -> list[Level]:
-    groups = split.test.groups
-    keys: list[Level] = [group[0] for group in groups]
-    mistakable = _bounds(keys) is not None
-    for branch, group in enumerate(groups):
-        if (
-            len(group) > 1
-            or mistakable
-            or group[0] in (wording.IS_KNOWN, wording.IS_MISSING)
-            or _listed(group[0])
-        ):
-            keys[branch] = "in " + json.dumps(group, ensure_ascii=False)
-    return keys + [wording.branch_label(split, branch) for branch in range(len(groups), len(split.children))]
+def _keys(split: Split, missing: int | None, by_order: bool) -> list[Level]:
+    """Ordered levels are cut `by_order` only for a reader that knows their order. A dict does not hold it."""
+    test, named = split.test, wording.named_branches(split.test)
+    answers = [wording.answer(test, branch) for branch in range(named, len(split.children))]
+    if by_order and (cut := wording.last_level(test)) and cut[1] == 0:
+        last = str(test.feature.levels[cut[0]])
+        keys = [f"<= {last}", f"> {last}"]
+        if not last or last.endswith(OR_MISSING) or keys[0] in test.feature.position:
+            return level_keys(test.groups, missing) + answers
+    elif test.groups:
+        return level_keys(test.groups, missing) + answers
+    else:
+        keys = [wording.answer(test, branch) for branch in range(named)]
+    return [*(key + OR_MISSING * (branch == missing) for branch, key in enumerate(keys)), *answers]
 
 
-def _bounds(keys: list[Level]) -> tuple[str, float, list[Level]] | None:
-    """If the keys are "<= t" and "> t": the column's kind, t, and the keys in that order."""
-    found = [_BOUND.fullmatch(key) for key in keys if isinstance(key, str)] if len(keys) == 2 else []
-    sides = {match[1]: match for match in found if match}
-    if len(sides) != 2 or sides["<="][2] != sides[">"][2]:
-        return None
-    text, ordered = sides[">"][2], [sides["<="][0], sides[">"][0]]
-    try:
-        if _DATE.match(text):
-            return "date", int(np.datetime64(text, "us").astype(np.int64)) / 1e6, [*ordered]
-        return ("number", float(text), [*ordered]) if math.isfinite(float(text)) else None
-    except ValueError:
-        return None
+def to_start(
+    tree: Tree, leaves: str = "stop", max_depth: int = START_DEPTH, max_nodes: int = START_NODES
+) -> str:
+    """The tree as YAML for `start`. Growth goes on below `max_depth`, and past about `max_nodes` nodes."""
+    import yaml
 
-
-def _listed(key: Level) -> list[Level] | None:
-    """The levels of a key such as 'in ["a", "b"]'."""
-    try:
-        return json.loads(key[3:]) if isinstance(key, str) and key.startswith("in [") else None
-    except ValueError:
-        return None
-
-
-def _scalar(value: Any, what: str) -> Level:
-    value = value.item() if isinstance(value, np.generic) else value
-    if not isinstance(value, str | int | float) or (isinstance(value, float) and not math.isfinite(value)):
-        hint = f" Write {wording.IS_MISSING!r} for missing values." if what == "level" else ""
-        raise InputError(f"A {what} must be text, a finite number or a boolean, not {value!r}.{hint}")
-    return value
+    check_choice("leaves", leaves, ("grow", "stop"))
+    check_number("max_depth", max_depth, 0, 100, whole=True)
+    nested = to_dict(tree, leaves, count_shown(tree, max_depth, max_nodes))
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    heading = (
+        '# Edit the splits, and end a branch in "grow" to let the tree go on from there, or in "stop".\n'
+    )
+    return heading + yaml.dump(nested, Dumper=dumper, sort_keys=False, allow_unicode=True, width=1_000_000)
 
 
 class _Reader:
@@ -101,32 +86,15 @@ class _Reader:
 
     def split(self, subtree: Mapping) -> tuple[list[Any], int]:
         """Note a node's test. Return its subtrees and its way for missing values."""
-        name, branches = next(iter(subtree.items())) if len(subtree) == 1 else (None, None)
-        if not isinstance(branches, Mapping) or not branches.keys() - {wording.IS_MISSING}:
-            found = wording.level_set(list(subtree), short=True)
-            raise InputError(
-                f'A subtree must be {{"feature": {{value: subtree or label}}}}; one has the keys {found}.'
-            )
-        column = self.columns.setdefault(str(name), len(self.columns))
-        keys = [_scalar(key, "level") for key in branches if key != wording.IS_MISSING]
-        kind, holds, threshold, start = KNOWN, None, 0.0, len(self.levels)
-        if bounds := _bounds(keys):
-            kind, (holds, threshold, keys) = THRESHOLD, bounds
-        elif keys != [wording.IS_KNOWN]:
-            groups = [[_scalar(level, "level") for level in _listed(key) or [key]] for key in keys]
-            branch = {level: number for number, group in enumerate(groups) for level in group}
-            if len(branch) < sum(map(len, groups)):
-                raise InputError(f"A split on {name!r} lists a level twice.")
-            kind, holds = SUBSET if len(groups) == 2 < len(branch) else MULTIWAY, "category"
-            self.levels += [(column, level, branch[level]) for level in sorted(branch, key=_level_order)]
+        name, kind, holds, threshold, groups, missing, below = read_split(subtree)
+        column, start = self.columns.setdefault(name, len(self.columns)), len(self.levels)
         if holds and self.kinds.setdefault(column, holds) != holds:
             raise InputError(f"{name!r} is split both as a {self.kinds[column]} and as a {holds}.")
-        self.tests.append(
-            (column, kind, NONE_MISSING, False, 0, start, len(self.levels), threshold, 0, 0, 0, 0)
-        )
-        if wording.IS_MISSING in branches:
-            return [branches[key] for key in [*keys, wording.IS_MISSING]], len(keys)
-        return [branches[key] for key in keys], STOP
+        branch = {level: number for number, group in enumerate(groups) for level in group}
+        self.levels += [(column, level, branch[level]) for level in sorted(branch, key=_level_order)]
+        learned = NONE_MISSING if missing is None else missing if len(below) == 2 else BY_POLICY
+        self.tests.append((column, kind, learned, False, 0, start, len(self.levels), threshold, 0, 0, 0, 0))
+        return below, STOP if missing is None else missing
 
     def finish(self) -> tuple[Schema, Array, Array]:
         """The schema, the TEST records and their LEVEL records."""
@@ -151,7 +119,7 @@ def read_dict(mapping: Any, target: str) -> Tree:
     queue, seen = [(mapping, 0)], set()
     for subtree, depth in queue:
         if not isinstance(subtree, Mapping):
-            labels.append(_scalar(subtree, "label"))
+            labels.append(scalar(subtree, "label"))
             nodes.append((0, 0, 0, 0, 0, 0, STOP, STOP, 1, 1, 0))
             continue
         seen.add(id(subtree))

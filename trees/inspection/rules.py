@@ -1,21 +1,23 @@
 """One rule for each leaf, with the bounds on each column merged."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from trees.data.schema import Level
-from trees.inspection import wording
-from trees.inspection.outcomes import confidence, outcomes, percent, rows
+from trees.errors import check_number
+from trees.inspection import strings, wording
+from trees.inspection.outcomes import outcomes, own_centres, share_and_probability, speaker
+from trees.inspection.strings import Strings
+from trees.inspection.text import outline_order
 from trees.kernels.records import Array
-from trees.kernels.walks import sum_upward
 from trees.tree.tree import Tree
 
 MAX_LISTED = 50  # a larger set of levels is written once, below the rules, rather than in each of them
 
 
-def to_rules(tree: Tree, short: bool = False) -> str:
-    """A line for each leaf, left to right: its conditions, prediction, support and confidence."""
+def to_rules(tree: Tree, short: bool = False, max_leaves: int | None = None) -> str:
+    """A line for each leaf, left to right, or for the `max_leaves` with most rows."""
     large: dict[Sequence[Level], int] = {}
 
     def write_set(levels: Sequence[Level]) -> str:
@@ -23,61 +25,43 @@ def to_rules(tree: Tree, short: bool = False) -> str:
             return wording.level_set(levels, short)
         return f"SET {large.setdefault(levels, len(large) + 1)}"
 
-    premises = {node: premise(asked) for node, asked in conditions(tree, tree.is_leaf, short, write_set)}
-    leaves = np.fromiter(premises, np.int64)
-    size, target = tree.nodes["size"], wording.plain(tree.target)
-    total = float(size[0])
-    lines = [
-        f"IF {asked} THEN {target} = {said}  "
-        f"[node {node}, support {rows(n)} ({percent(n / total)}), {quality}]"
-        for (node, asked), said, n, quality in zip(
-            premises.items(),
-            outcomes(tree, leaves),
-            size[leaves].tolist(),
-            _quality(tree, leaves),
-            strict=True,
-        )
-    ]
+    order, size = outline_order(tree, len(tree)), tree.nodes["size"]
+    leaves = order[tree.is_leaf[order]]
+    if max_leaves is not None:
+        check_number("max_leaves", max_leaves, 1, whole=True)
+        leaves = leaves[np.sort(np.argsort(-size[leaves], kind="stable")[:max_leaves])]
+    lines = strings.join(
+        *("IF ", wording.Conditions(tree, leaves, short, write_set).premises()),
+        *(f" THEN {wording.plain(tree.target)} = ", outcomes(tree, leaves, short)),
+        *("  [node ", strings.of(leaves), ", support "),
+        strings.each(lambda n: f"{wording.rows(n)} ({wording.percent(n / size[0])}), ", size[leaves]),
+        *(_quality(tree, leaves, short), "]\n"),
+    )
+    notes = []
+    if len(leaves) < tree.n_leaves[0]:
+        notes.append(f"... {tree.n_leaves[0] - len(leaves):,} leaves with no more rows are not shown")
     if large:
-        lines += ["", *(f"SET {number} = {wording.level_set(levels)}" for levels, number in large.items())]
-    return "\n".join(lines) + "\n"
+        notes += ["", *(f"SET {number} = {wording.level_set(levels)}" for levels, number in large.items())]
+    return strings.to_text(lines) + "".join(f"{note}\n" for note in notes)
 
 
-def premise(asked: dict[int, str]) -> str:
-    return " AND ".join(asked.values()) or "TRUE"
-
-
-def conditions(
-    tree: Tree, wanted: Array, short: bool, write_set: Callable[[Sequence[Level]], str]
-) -> Iterator[tuple[int, dict[int, str]]]:
-    """Each marked node, left to right, with the words of its rule by column.
-
-    Nodes inherit their parent's words, so the work is that of the output, however deep the tree.
-    """
-    marked, count = wanted.tolist(), sum_upward(tree.parent, wanted.astype(float)).tolist()
-    anything = wording.Condition()
-    pending: list[tuple[int, dict[int, wording.Condition], dict[int, str]]] = [(0, {}, {})]
-    while pending:
-        node, asked, words = pending.pop()
-        if marked[node]:
-            yield node, words
-        if count[node] > marked[node]:
-            split = tree.split(node)
-            column, so_far = split.test.column, asked.get(split.test.column, anything)
-            below = []
-            for child in split.children:
-                if count[child]:
-                    condition = so_far.narrowed(split, child - split.children.start)
-                    said = condition.words(split.test.feature, short, write_set)
-                    below.append((child, {**asked, column: condition}, {**words, column: said}))
-            pending += reversed(below)
-
-
-def _quality(tree: Tree, leaves: Array) -> list[str]:
+def _quality(tree: Tree, leaves: Array, short: bool) -> Strings:
     if tree.classes is not None:
-        return [f"confidence {share}" for share in confidence(tree, leaves)]
-    name, error = tree.criterion, tree.nodes["impurity"][leaves]
-    if name == "squared_error":
-        error = np.sqrt(error.clip(0))
-    name = {"squared_error": "rmse", "absolute_error": "mae"}.get(name, f"{name} impurity")
-    return [f"{name} {wording.rounded(value, 4)}" for value in error.tolist()]
+        share, probability = share_and_probability(tree, leaves, tree.prediction[leaves])
+        return strings.join("confidence ", share, strings.after(", ", probability))
+    # The impurity is the error of the leaf's own mean or median. If it predicts another, it is only a spread.
+    impurity, centres = tree.nodes["impurity"][leaves], own_centres(tree, leaves, speaker(tree))
+    if tree.criterion == "squared_error":
+        impurity = np.sqrt(impurity.clip(0))
+    names = {"squared_error": ("rmse", "sd"), "absolute_error": ("mae", "mean deviation")}
+    error, spread = names.get(tree.criterion, (f"{tree.criterion} impurity",) * 2)
+    parts = [
+        strings.where(strings.differ(centres, ""), strings.join(centres, f", {spread} "), f"{error} "),
+        strings.each(lambda value: wording.rounded(value, 4), impurity),
+        "" if tree.taught is None else "; the teacher's estimate",
+    ]
+    if tree.formulas is not None and not short:
+        parts.append(
+            strings.after("; ", strings.each(lambda node: wording.formula_limits(tree, node), leaves))
+        )
+    return strings.join(*parts)

@@ -1,64 +1,96 @@
 """The tree as an indented outline, one node a line."""
 
-from trees.errors import InputError
-from trees.inspection import wording
-from trees.inspection.outcomes import confidence, outcomes, rows
+import numpy as np
+
+from trees.errors import check_number
+from trees.inspection import strings, wording
+from trees.inspection.outcomes import evidence, is_given, outcomes
+from trees.inspection.strings import Strings
+from trees.kernels.records import Array
+from trees.kernels.walks import sum_upward
 from trees.tree.tree import Tree
 
 MAX_INDENT = 50  # deeper lines state their depth instead, so the text grows with the nodes alone
+CORNERS, RAILS = np.array(["|-- ", "`-- "], object), np.array(["|   ", "    "], object)
 
 
 def to_text(
     tree: Tree, max_depth: int | None = None, max_nodes: int | None = None, short: bool = False
 ) -> str:
     """The whole tree, or its top: down to `max_depth`, and about `max_nodes` nodes, shallowest first."""
-    shown = _count_shown(tree, max_depth, max_nodes)
-    size, n_children = (tree.nodes[field][:shown].tolist() for field in ("size", "n_children"))
-    said = outcomes(tree, slice(shown))
-    sure = None if tree.classes is None else confidence(tree, slice(shown))
-    names = [wording.plain(feature.name) for feature in tree.schema.features]
-    lines = []
-    # A node (-1 for a remark), its words, the start of its line, the start of its children's, its depth.
-    pending = [(0, wording.plain(tree.target), "", "", 0)]
-    while pending:
-        node, words, start, indent, depth = pending.pop()
-        if node < 0:
-            lines.append(start + words)
-            continue
-        split = tree.split(node) if n_children[node] else None
-        if split is None or split.children.start >= shown:
-            detail = rows(size[node]) + ("" if sure is None else f", {sure[node]}")
-            folded = f" ... {tree.n_leaves[node]:,} leaves not shown" if split else ""
-            lines.append(f"{start}[{node}] {words} -> {said[node]} ({detail}){folded}")
-            continue
-        lines.append(f"{start}[{node}] {words} ({rows(size[node])})")
-        name = names[split.test.column]
-        below = [
-            (child, f"{name} {wording.branch_label(split, branch, short)}")
-            for branch, child in enumerate(range(split.children.start, min(split.children.stop, shown)))
-        ]
-        if split.children.stop > shown:
-            below.append((-1, f"... {split.children.stop - shown:,} more branches"))
-        corner, rail = "`-- ", "    "
-        for child, words in reversed(below):
-            if depth < MAX_INDENT:
-                pending.append((child, words, indent + corner, indent + rail, depth + 1))
-            else:
-                pending.append((child, words, f"{indent}(depth {depth + 1}) ", indent, depth + 1))
-            corner, rail = "|-- ", "|   "
-    return "\n".join(lines) + "\n"
+    shown = count_shown(tree, max_depth, max_nodes)
+    nodes, branches = np.arange(shown), wording.Branches(tree, np.arange(1, shown), short)
+    asked = strings.join(branches.names(), " ", branches.answers(), branches.missing_words())
+    asked = strings.concatenate([wording.plain(tree.target)], asked)
+    lines = strings.join("[", strings.of(nodes), "] ", asked, _line_ends(tree, nodes, short))
+
+    # Where only some of a split's branches are shown, the first of the others gives its line to a remark.
+    if shown < len(tree) and tree.parent[shown] == tree.parent[shown - 1]:
+        remark = f"... {tree.children(tree.parent[shown]).stop - shown:,} more branches"
+        lines = strings.concatenate(lines, [remark])
+    order = outline_order(tree, len(lines))
+    starts = strings.of(_line_starts(tree, len(lines))[order])
+    return strings.to_text(strings.join(starts, lines.take(order), "\n"))
 
 
-def _count_shown(tree: Tree, max_depth: int | None, max_nodes: int | None) -> int:
+def _line_ends(tree: Tree, nodes: Array, short: bool) -> Strings:
+    """A split's rows, or the answer and evidence of a node under which nothing is shown."""
+    is_open = ~tree.is_leaf[nodes] & (tree.nodes["first_child"][nodes] < len(nodes))
+    opened, ends = nodes[is_open], nodes[~is_open]
+    rows = strings.each(lambda size: f" ({wording.rows(size)})", tree.nodes["size"][opened])
+    folded = strings.each(
+        lambda n: f" ... {n:,} leaves not shown" if n else "", (tree.n_leaves * ~tree.is_leaf)[ends]
+    )
+    return strings.weave(
+        is_open,
+        strings.join(rows, strings.where(is_given(tree, opened), " given split")),
+        strings.join(" -> ", outcomes(tree, ends, short), " (", evidence(tree, ends), ")", folded),
+    )
+
+
+def _line_starts(tree: Tree, count: int) -> Array:
+    """The rails and corner before each of the first `count` nodes."""
+    is_last = np.append(tree.parent[1:count] != tree.parent[: count - 1], True).astype(np.intp)
+    starts, indents = np.full(count, "", object), np.full(count, "", object)
+    for depth, nodes in enumerate(_generations(tree, count), 1):
+        above = indents[tree.parent[nodes]]
+        if depth > MAX_INDENT:
+            starts[nodes], indents[nodes] = above + f"(depth {depth}) ", above
+        else:
+            starts[nodes], indents[nodes] = above + CORNERS[is_last[nodes]], above + RAILS[is_last[nodes]]
+    return starts
+
+
+def outline_order(tree: Tree, count: int) -> Array:
+    """The first `count` nodes as an outline lists them: each is followed by all that is below it."""
+    parent = tree.parent[:count]
+    lines = sum_upward(parent, np.ones(count)).astype(np.int64)
+    before = np.cumsum(lines) - lines
+    place = before - before[tree.nodes["first_child"][parent].clip(max=count - 1)] + 1  # from the parent
+    place[0] = 0
+    for nodes in _generations(tree, count):
+        place[nodes] += place[parent[nodes]]
+    order = np.empty(count, np.int64)
+    order[place] = np.arange(count)
+    return order
+
+
+def _generations(tree: Tree, count: int) -> list[slice]:
+    """The first `count` nodes by depth, without the root."""
+    return [
+        slice(nodes.start, min(nodes.stop, count)) for nodes in tree.generations[1:] if nodes.start < count
+    ]
+
+
+def count_shown(tree: Tree, max_depth: int | None, max_nodes: int | None) -> int:
     """Nodes are numbered breadth-first, so the top of the tree is its first so many nodes."""
     shown = len(tree)
     if max_depth is not None:
-        if max_depth < 0:
-            raise InputError(f"max_depth must be 0 or more, not {max_depth}.")
+        check_number("max_depth", max_depth, 0, whole=True)
         shown = tree.generations[: max_depth + 1][-1].stop
+    if max_nodes is not None:
+        check_number("max_nodes", max_nodes, 1, whole=True)
     if max_nodes is not None and max_nodes < shown:
-        if max_nodes < 1:
-            raise InputError(f"max_nodes must be 1 or more, not {max_nodes}.")
         # A last sibling takes no more room than the remark that it is left out.
         siblings = tree.children(tree.parent[max_nodes])
         shown = max_nodes + (siblings[0] < max_nodes == siblings[-1])

@@ -1,123 +1,156 @@
-"""What the page says about a node when it is clicked: its rule, its routing and its gain table."""
+"""What the page says about a node when it is clicked: its rule, its routing and its gain table.
 
-from collections.abc import Iterator
+Each part is a table by columns. Where a node has several rows, `owner` is its position among the boxes.
+"""
+
 from typing import Any
 
 import numpy as np
 
-from trees.inspection import wording
-from trees.kernels.records import SPREAD, STOP
-from trees.plot.cards import Scene
+from trees.inspection import outcomes, strings, wording
+from trees.inspection.gain_table import RULED_OUT, Candidates
+from trees.inspection.strings import Strings
+from trees.kernels.criteria import CRITERIA
+from trees.kernels.records import SPREAD, STOP, Array, spans
 from trees.plot.key import counted
-from trees.plot.lettering import clip
-from trees.tree.split import Split, Test
+from trees.plot.scene import Scene
 from trees.tree.tree import Tree
 
-FULL_TABLES = 40  # the most telling splits get long gain tables, the rest short ones
+FULL_TABLES, SHORT_TABLES = 40, 500  # so many of the most telling splits list their rivals
 LONG_TABLE, SHORT_TABLE = 50, 5
 LISTED_LEVELS = 60
+Columns = dict[str, Any]
 
 
-def details(scene: Scene) -> Iterator[dict[str, Any]]:
-    """One entry for each drawn node. A rule is sent as the one condition that each branch changes."""
+def rules(scene: Scene) -> tuple[Columns, list[tuple[int, str]]]:
+    """For each node, the one condition that its branch changes. Then all the conditions of the top."""
     tree = scene.tree
-    opened = dict.fromkeys(tree.parent[[node for node in scene.shown if node >= 0][1:]].tolist())
-    long = {scene.top, *list(opened)[:FULL_TABLES]}
-    asked: dict[int, dict[int, wording.Condition]] = {}
-    for node in scene.shown:
-        if node < 0:
-            yield {}
-            continue
-        above = asked.get(int(tree.parent[node]), {})
-        steps = _steps_to(tree, node) if node == scene.top else [scene.branch(node)]
-        changed: dict[int, wording.Condition] = {}
-        for split, branch in steps:
-            column = split.test.column
-            before = changed.get(column) or above.get(column, wording.Condition())
-            changed[column] = before.narrowed(split, branch)
-        if node in scene.splits:
-            asked[node] = above | changed
-        entry = {
-            "conditions": [(column, _words(tree, column, changed[column])) for column in changed],
-            "answer": clip(scene.key.answer(node)),
-        }
-        if scene.fitted:
-            entry["rows"] = counted(tree.nodes["size"][node], "row")
-            entry["facts"] = [(colour, clip(name), figure) for colour, name, figure in scene.key.facts(node)]
-        if scene.fitted and (node in scene.splits or node == scene.top):
-            entry |= _gain_table(tree, node, LONG_TABLE if node in long else SHORT_TABLE)
-        if node in scene.splits:
-            entry["routing"] = _routing(scene.splits[node])
-        yield entry
-
-
-def _steps_to(tree: Tree, node: int) -> list[tuple[Split, int]]:
-    steps = []
-    while node:
-        split = tree.split(int(tree.parent[node]))
-        steps.append((split, node - split.children.start))
-        node = int(tree.parent[node])
-    return steps[::-1]
-
-
-def _words(tree: Tree, column: int, condition: wording.Condition) -> str:
-    words = condition.words(
-        tree.schema.features[column], True, lambda group: wording.level_set(group, len(group) > LISTED_LEVELS)
+    found = wording.Conditions(
+        tree, scene.nodes, True, lambda group: wording.level_set(group, len(group) > LISTED_LEVELS)
     )
-    return clip(words, 1000)
+    words, below = _clipped(found.words, 1000), np.searchsorted(found.branches.nodes, scene.nodes[1:])
+    above = np.flatnonzero(found.branches.nodes <= scene.top)
+    columns = {
+        "key": np.append(0, found.keys[below]),
+        "condition": strings.concatenate([""], words.take(below)),
+    }
+    return columns, list(zip(found.keys[above].tolist(), strings.to_list(words.take(above)), strict=True))
 
 
-def _gain_table(tree: Tree, node: int, limit: int) -> dict[str, Any]:
-    """The chosen split and its strongest rivals, best first by the score that the search compared."""
-    record = tree.nodes[node]
-    found = tree.gains[record["gain_start"] : record["gain_stop"]]
-    split = tree.tests[record["test_start"] : record["test_stop"]][:1]
-    found = found if len(found) else split
-    chosen = found["feature"] == (split["feature"][0] if len(split) else -1)
-    gain = found["gain"] - found["penalty"]
-    score = gain
-    if tree.criterion == "gain_ratio":
-        score = np.divide(gain, found["split_info"], out=np.zeros(len(gain)), where=found["split_info"] > 0)
-    order = np.lexsort((~chosen, -score))
-    strength = (score.clip(0) / (score.max(initial=0) or 1)).round(2).tolist()
-    rows = []
-    for i in order[(np.arange(len(order)) < limit) | chosen[order]].tolist():
-        test = Test.read(found[i], tree.levels, tree.schema.features)
-        figures = [gain[i]] if score is gain else [gain[i], test.split_info, score[i]]
-        rows.append(
-            (
-                clip(wording.plain(test.feature.name)),
-                clip(wording.describe(test, short=True), 240),
-                bool(chosen[i]),
-                strength[i],
-                [wording.rounded(float(figure), 4) for figure in figures],
-            )
+def summaries(scene: Scene) -> Columns:
+    tree, nodes = scene.tree, scene.nodes
+    columns = {"answer": _clipped(outcomes.outcomes(tree, nodes), 2000)}
+    if tree.formulas is not None:
+        columns["limits"] = strings.each(lambda node: wording.formula_limits(tree, node), nodes)
+    if scene.is_counted:
+        columns["rows"] = strings.each(lambda size: counted(size, "row"), tree.nodes["size"][nodes])
+    return columns
+
+
+def gain_tables(scene: Scene) -> Columns:
+    """Each split and its strongest rivals, best first by the score that the search compared."""
+    tree = scene.tree
+    # Boxes come in the order in which their parents deserve to open.
+    nodes = strings.distinct(np.append(scene.top, scene.parents[1:]))[0] if scene.is_counted else []
+    nodes = np.array(nodes, np.int64)
+    found = Candidates(tree, nodes)
+    merit, best = found.of_node(np.arange(len(nodes))), found.best()
+    limit = np.select([merit < FULL_TABLES, merit < SHORT_TABLES], [LONG_TABLE, SHORT_TABLE], 0)
+    order = np.flatnonzero((limit > 0) | found.chosen)
+    order = order[
+        np.lexsort(
+            (~found.chosen[order], -found.score[order], found.tests["ruled_out"][order] > 0, merit[order])
         )
+    ]
+    rank = np.arange(len(order)) - np.searchsorted(merit[order], merit[order])
+    listed = order[(rank < limit[order]) | found.chosen[order]]
+
+    tests, merit = found.tests.take(listed), merit[listed]
+    figures = [found.gain[listed]]
+    if CRITERIA[tree.criterion].by_ratio:
+        figures += [tests["split_info"], found.ratio[listed]]
+    remarks = strings.join(
+        strings.each(
+            lambda side: {0: ", missing left", 1: ", missing right"}.get(side, ""), tests["missing"]
+        ),
+        strings.each(
+            lambda reason: f" (ruled out: {RULED_OUT[reason]})" if reason else "", tests["ruled_out"]
+        ),
+    )
+    cost = (best - found.score)[listed].clip(0)
     return {
-        "impurity": wording.rounded(record["impurity"], 4),
-        "gains": rows,
-        "penalised": bool(found["penalty"].any()),
-        "weaker": len(found) - len(rows),
+        "owner": _positions(scene, nodes)[merit],
+        "column": strings.each(
+            lambda column: wording.clip(wording.plain(tree.schema.names[column])), tests["feature"]
+        ),
+        "split": strings.join(_clipped(wording.describe_all(tree, tests, short=True), 240), remarks),
+        "chosen": found.chosen[listed] * 1,
+        "strength": (found.score[listed] / best[listed].clip(1e-300)).clip(0, 1).round(2),
+        **{f"figure{i}": _figures(values) for i, values in enumerate(figures)},
+        "cost": strings.where(tests["given"], _figures(cost * tests["given"])),
+        "impurity": _figures(tree.nodes["impurity"][nodes]).take(merit),
+        "penalised": (tests["penalty"] != 0) * 1,
+        "candidates": found.count[merit],
     }
 
 
-def _routing(split: Split) -> list[str]:
-    """Where rows go that the split's own test leaves undecided."""
+def routes(scene: Scene) -> Columns:
+    """Where rows go that a split's own test leaves undecided."""
+    tree, nodes = scene.tree, scene.opened
+    records, owner = tree.nodes.take(nodes), np.flatnonzero(scene.is_open)
+    tests = tree.tests.take(records["test_start"])
+    n_surrogates = records["test_stop"] - records["test_start"] - 1
+    surrogates = tree.tests.take(spans(records["test_start"] + 1, records["test_stop"]))
+    stand_ins = strings.join(
+        "Surrogate: ",
+        strings.each(
+            lambda column: wording.clip(wording.plain(tree.schema.names[column])), surrogates["feature"]
+        ),
+        " ",
+        _clipped(wording.describe_all(tree, surrogates, short=True), 240),
+        strings.each(
+            lambda share: f" stands in for the branches in order ({share:.0%} agreement).",
+            surrogates["gain"].round(2),
+        ),
+    )
+    undecided = strings.where(n_surrogates > 0, " that no surrogate decides")
+    why = strings.where(tests["missing"] >= 0, ", as in training.", ".")
+    missing = strings.join("A missing value", undecided, _route(tree, nodes, records["missing"]), why)
+    by_level = tests["level_stop"] > tests["level_start"]
+    unseen = _route(tree, nodes[by_level], records["unseen"][by_level])
+    return {
+        "owner": np.concatenate([np.repeat(owner, n_surrogates), owner, owner[by_level]]),
+        "words": strings.concatenate(
+            stand_ins, missing, strings.join("A level not listed", undecided.filter(by_level), unseen, ".")
+        ),
+    }
 
-    def route(branch: int) -> str:
-        if branch == STOP:
-            return "stops here and gets this node's answer"
-        if branch == SPREAD:
-            return "follows every branch, in proportion to their rows"
-        return f'takes the branch "{clip(wording.branch_label(split, branch, short=True))}"'
 
-    notes = [
-        f"Surrogate: {clip(wording.plain(test.feature.name))} {clip(wording.answer(test, 0, short=True))} "
-        f"stands in for the first branch ({test.gain:.0%} agreement)."
-        for test in split.surrogates
-    ]
-    undecided = " that no surrogate decides" if notes else ""
-    notes.append(f"A missing value{undecided} {route(split.missing)}.")
-    if split.test.groups:
-        notes.append(f"A level not listed{undecided} {route(split.unseen)}.")
-    return notes
+def _route(tree: Tree, nodes: Array, route: Array) -> Strings:
+    rules = {
+        STOP: " stops here and gets this node's answer",
+        SPREAD: " follows every branch, in proportion to their rows",
+    }
+    is_branch, is_binary = route >= 0, tree.nodes["n_children"][nodes] == 2
+    sides = strings.each(lambda branch: (" goes left", " goes right")[branch > 0], route)
+    wide = is_branch & ~is_binary
+    labels = wording.Branches(tree, (tree.nodes["first_child"][nodes] + route)[wide], short=True).answers()
+    words = strings.replace(sides, wide, strings.join(' takes the branch "', _clipped(labels, 120), '"'))
+    return strings.replace(words, ~is_branch, strings.each(rules.__getitem__, route[~is_branch]))
+
+
+def _positions(scene: Scene, nodes: Array) -> Array:
+    position = np.empty(len(scene.tree), np.int64)
+    position[scene.nodes] = np.arange(len(scene.nodes))
+    return position[nodes]
+
+
+def _figures(values: Array) -> Strings:
+    return strings.each(lambda value: wording.rounded(value, 4), values)
+
+
+def _clipped(words: Strings, limit: int) -> Strings:
+    long = strings.lengths(words) > limit
+    return strings.replace(
+        words, long, strings.each(lambda text: wording.clip(text, limit), words.filter(long))
+    )

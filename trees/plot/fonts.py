@@ -37,6 +37,11 @@ def shape(text: str) -> tuple[tuple[tuple[int, int], ...], int]:
     return tuple(placed), x
 
 
+@cache
+def advance(character: str) -> int:
+    return shape(character)[1]
+
+
 def covers(text: str) -> bool:
     return all(glyph != MISSING for glyph, _ in shape(text)[0])
 

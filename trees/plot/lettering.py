@@ -1,22 +1,10 @@
 """Text in pictures: wrapped to a width, then written as SVG text or as glyph outlines."""
 
-import re
-from functools import cache
 from html import escape
 from typing import NamedTuple
 
 from trees.plot import fonts
 from trees.plot.palette import INK
-
-UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")  # XML refuses most of these
-
-
-def printable(text: str) -> str:
-    return UNPRINTABLE.sub(" ", text)
-
-
-def clip(text: str, limit: int = 120) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def width(text: str, size: float) -> float:
@@ -28,14 +16,14 @@ def wrap(text: str, size: float, limit: float, max_lines: int) -> list[str]:
 
     Text that is too long loses part of its last line but keeps its end, where names often differ.
     """
-    rest, room = printable(text), limit * fonts.EM / size
+    rest, room = text, limit * fonts.EM / size
     lines: list[str] = []
     while rest:
         stop = _fitting(rest, room)
         if stop == len(rest):
             return [*lines, rest]
         if len(lines) + 1 == max_lines:
-            half = (room - _advance("…")) / 2
+            half = (room - fonts.advance("…")) / 2
             return [*lines, f"{rest[: _fitting(rest, half)]}…{rest[-_fitting(rest[::-1], half) :]}"]
         stop = _break(rest, stop)
         lines.append(rest[:stop].rstrip())
@@ -43,15 +31,10 @@ def wrap(text: str, size: float, limit: float, max_lines: int) -> list[str]:
     return lines
 
 
-@cache
-def _advance(character: str) -> int:
-    return fonts.shape(character)[1]
-
-
 def _fitting(text: str, room: float) -> int:
     """How many of the first characters fit in so many font units, kerning aside; at least one."""
     for count, character in enumerate(text):
-        room -= _advance(character)
+        room -= fonts.advance(character)
         if room < 0:
             return max(count, 1)
     return len(text)

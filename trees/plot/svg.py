@@ -4,14 +4,14 @@ import math
 from html import escape
 
 from trees.errors import InputError, check_limit
-from trees.inspection import wording
+from trees.inspection import strings, wording
 from trees.plot import fonts
-from trees.plot.cards import CAPTION, LABEL, TITLE, Card, Scene
+from trees.plot.cards import CAPTION, LABEL, TITLE, Card, draw_cards, rect
 from trees.plot.folding import unfold
-from trees.plot.key import rect
 from trees.plot.layout import spread
-from trees.plot.lettering import Line, clip, printable, width, wrap
+from trees.plot.lettering import Line, width, wrap
 from trees.plot.palette import INK, MUTED, WHITE, blend
+from trees.plot.scene import Scene
 from trees.tree.tree import Tree
 
 FALLBACK = f"Arial, Liberation Sans, DejaVu Sans, {fonts.FAMILY}, sans-serif"  # for text left as text
@@ -44,13 +44,14 @@ def to_png(tree: Tree, max_leaves: int | None = None, node: int = 0, scale: floa
 
 def _draw(scene: Scene, searchable: bool = True) -> tuple[str, int, int, bool]:
     """The SVG, its width and height, and whether the bundled font spelt all of it."""
-    cards = {node: scene.card(node) for node in scene.shown}
-    x = spread(scene.shown, {node: card.width for node, card in cards.items()})
+    cards, shown = draw_cards(scene), scene.children()
+    x = spread(shown, {node: card.width for node, card in cards.items()})
     tree_width = max(x[node] + card.width / 2 for node, card in cards.items())
-    wide = max(tree_width, MIN_WIDTH)
+    entries = scene.legend()
+    wide = max(tree_width, MIN_WIDTH, *(17 + width(name, LABEL) for _, name in entries))
     x = {node: centre + (wide - tree_width) / 2 for node, centre in x.items()}
-    y, floor = _rows(scene, cards)
-    legend, lines = _legend(scene, wide, max(floor.values()) + 30)
+    y, floor = _rows(shown, cards)
+    legend, lines = _legend(scene, entries, wide, max(floor.values()) + 30)
     size = math.ceil(wide + 2 * MARGIN), math.ceil(lines[-1].y + 2 * MARGIN)
 
     used: set[int] = set()
@@ -61,13 +62,13 @@ def _draw(scene: Scene, searchable: bool = True) -> tuple[str, int, int, bool]:
         return line.as_outlines(used) + (line.as_text('fill="none"') if searchable else "")
 
     parts = []
-    for node in scene.splits:
-        children = [(x[child], y[child] - cards[child].rise, cards[child]) for child in scene.shown[node]]
+    for node in scene.boxes[scene.is_open].tolist():
+        children = [(x[child], y[child] - cards[child].rise, cards[child]) for child in shown[node]]
         parts += _branches(x[node], y[node] + cards[node].height, floor[node], children)
     parts += [
         f'<g transform="translate({x[node]:.1f} {y[node]:.1f})">'
-        f"<title>{escape(_tooltip(scene, node), quote=False)}</title>{card.svg(write)}</g>"
-        for node, card in cards.items()
+        f"<title>{escape(tooltip, quote=False)}</title>{card.svg(write)}</g>"
+        for (node, card), tooltip in zip(cards.items(), _tooltips(scene), strict=True)
     ]
     parts += [legend, *map(write, lines)]
     glyphs = "".join(f'<path id="glyph{glyph}" d="{fonts.outline(glyph)}"/>' for glyph in sorted(used))
@@ -81,15 +82,15 @@ def _draw(scene: Scene, searchable: bool = True) -> tuple[str, int, int, bool]:
     return svg, *size, all(fonts.covers(line.text) for line in lines)
 
 
-def _rows(scene: Scene, cards: dict[int, Card]) -> tuple[dict[int, float], dict[int, float]]:
+def _rows(shown: dict[int, list[int]], cards: dict[int, Card]) -> tuple[dict[int, float], dict[int, float]]:
     """The top of each box, and the bottom of its row. Boxes of one depth line up."""
-    y, floor, row, top = {}, {}, [scene.top], 0.0
+    y, floor, row, top = {}, {}, [next(iter(shown))], 0.0
     while row:
         top += max(cards[node].rise for node in row)
         y.update(dict.fromkeys(row, top))
         top += max(cards[node].drop for node in row)
         floor.update(dict.fromkeys(row, top))
-        row, top = [child for node in row for child in scene.shown[node]], top + BRANCH
+        row, top = [child for node in row for child in shown[node]], top + BRANCH
     return y, floor
 
 
@@ -109,24 +110,22 @@ def _branches(x: float, y: float, floor: float, children: list[tuple[float, floa
     return bands
 
 
-def _tooltip(scene: Scene, node: int) -> str:
-    """The node's number, and in full what its box may have shortened."""
-    if node < 0:
-        return scene.title(node)
-    words = [f"node {node}"]
-    if node != scene.top:
-        split, branch = scene.branch(node)
-        words.append(f"{wording.plain(split.test.feature.name)} {wording.branch_label(split, branch)}")
-    return "\n".join(printable(clip(line, 4000)) for line in [*words, scene.title(node)])
+def _tooltips(scene: Scene) -> list[str]:
+    """Each node's number, and in full what its box may have shortened."""
+    branches = wording.Branches(scene.tree, scene.nodes[1:])
+    asked = scene.on_branches(strings.join(branches.names(), " ", branches.labels(), "\n"))
+    numbers = strings.where(scene.boxes >= 0, strings.join("node ", strings.of(scene.boxes), "\n"))
+    return [
+        wording.clip(words, 4000) for words in strings.to_list(strings.join(numbers, asked, scene.titles))
+    ]
 
 
-def _legend(scene: Scene, limit: float, y: float) -> tuple[str, list[Line]]:
+def _legend(scene: Scene, entries: list[tuple[str, str]], limit: float, y: float) -> tuple[str, list[Line]]:
     """The target's name, its colours and a note on reading the picture, flowing from the left."""
     heading = "".join(wrap(wording.plain(scene.tree.target), TITLE, limit, 1))
     x, shapes = width(heading, TITLE), []
     lines = [Line(heading, x / 2, y, TITLE, INK, True)]
-    for colour, name in scene.key.legend():
-        text = "".join(wrap(name, LABEL, 300, 1))
+    for colour, text in entries:
         length = width(text, LABEL)
         x, y = (x + 16, y) if x + 33 + length <= limit else (0, y + 20)
         shapes.append(rect(x, y - 11, 12, 12, colour, ' rx="2"'))
@@ -134,10 +133,10 @@ def _legend(scene: Scene, limit: float, y: float) -> tuple[str, list[Line]]:
         x += 17 + length
     note = scene.note()
     if scene.top:
-        rule = clip(" and ".join(wording.rule(scene.tree, scene.top, short=True)), 300)
+        rule = wording.clip(" and ".join(wording.rule(scene.tree, scene.top, short=True)), 300)
         note = f"The top box is node {scene.top}, where {rule}. {note}"
-    if any(map(scene.fold, scene.shown)):
+    if scene.is_folded.any():
         note += f" Stacked boxes fold the rest of the {scene.tree.n_leaves[scene.top]:,} leaves."
-    for i, text in enumerate(wrap(note.strip(), CAPTION, limit, 9)):
+    for i, text in enumerate(wrap(note.strip(), CAPTION, limit, 14)):
         lines.append(Line(text, width(text, CAPTION) / 2, y + 20 + 15 * i, CAPTION, MUTED))
     return "".join(shapes), lines

@@ -1,6 +1,7 @@
 """The nested dict, out of a tree and into one."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,8 @@ def test_a_round_trip_keeps_the_answer_of_every_row_that_the_keys_place(case):
     json.dumps(nested)
     copy = trees.from_dict(nested)
     assert copy.to_dict() == nested
-    placed = case.rows[["(but " not in rule for rule in case.model.rules_for(case.rows)]]
+    told = zip(case.model.rules_for(case.rows), case.model.explain(case.rows), strict=True)
+    placed = case.rows[[not re.search(r"\(but |surrogate|divided", rule + words) for rule, words in told]]
     assert len(placed) > 10
     assert copy.predict(placed).tolist() == case.model.predict(placed).tolist()
 

@@ -140,7 +140,10 @@ def test_output_at_depth_5000_is_linear(deep):
 
 def test_gain_table_of_the_accounts(textbook):
     table = trees.ID3Classifier().fit(*textbook("accounts")).gain_table(0)
-    assert " ".join(table) == "node feature split n impurity impurity_after gain split_info gain_ratio chosen"
+    assert " ".join(table) == (
+        "node feature split n impurity impurity_after gain split_info gain_ratio chosen "
+        "missing given cost ruled_out"
+    )
     expected = [
         [10, 0.881291, 0.600000, 0.281291, 1.570951, 0.179058],
         [10, 0.881291, 0.324511, 0.556780, 1.521928, 0.365838],
@@ -167,6 +170,6 @@ def test_gain_table_without_splits(textbook):
     X, y = textbook("accounts")
     pruned = trees.CARTClassifier(prune=trees.CostComplexity(alpha=1)).fit(X, y)
     assert pruned.gain_table()["chosen"].tolist() == [False] * 3
-    assert trees.CARTClassifier().fit(X, ["a"] * 10).gain_table().shape == (0, 10)
+    assert trees.CARTClassifier().fit(X, ["a"] * 10).gain_table().shape == (0, 14)
     with pytest.raises(trees.InputError, match="no node 1"):
         pruned.gain_table(1)

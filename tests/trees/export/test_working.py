@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 import trees
-from trees.inspection.working import pruning_working
 
 
 def results(text, name):
@@ -93,7 +92,7 @@ def test_pruning_example(textbook):
 
 
 def test_each_step_cuts_the_least_alpha_shown(case):
-    for step in pruning_working(case.model, max_steps=8, max_nodes=3).split("Step")[1:]:
+    for step in case.model.pruning_working(max_steps=8, max_nodes=3).split("Step")[1:]:
         alphas = {node: float(alpha) for node, alpha in re.findall(r"node (\d+): .* = (\S+)", step)}
         node, alpha = re.search(r"Cut node (\d+) at alpha ([-+.\de]+)", step).groups()
         assert len(alphas) <= 3

@@ -53,7 +53,7 @@ def test_a_picture_names_columns_levels_rows_and_classes():
     model = trees.CARTClassifier(prune=None).fit(X, pd.Series(list("xxyyxxyx") * 250, name="kind"))
     said = texts(model.export("svg"))
     assert {"colour", "2,000 rows", "a, c", "b, d", "100% of 1,000 rows", "50% of 500 rows"} <= set(said)
-    assert said[-4:-1] == ["kind", "x", "y"]
+    assert said[said.index("kind") :][:3] == ["kind", "x", "y"]
 
 
 def test_bars_are_as_long_as_the_class_shares():
@@ -63,7 +63,8 @@ def test_bars_are_as_long_as_the_class_shares():
 
 
 def test_a_leaf_with_any_error_does_not_claim_to_be_pure():
-    assert ">99% of 1,000 rows" in texts(stump("x", [0] * 1000, ["a"] * 999 + ["b"]).export("svg"))
+    model = stump("x", [0] * 2500 + [1] * 2500, ["a"] * 2499 + ["b"] * 2501)
+    assert {"99.96% of 2,500 rows", "100% of 2,500 rows"} <= set(texts(model.export("svg")))
 
 
 @pytest.mark.parametrize(
@@ -189,7 +190,8 @@ def test_boxes_keep_their_order_and_never_overlap(nodes):
 @pytest.mark.parametrize(("max_leaves", "node"), [(None, 0), (2, 0), (40, 0), (5, 2)])
 def test_folds_account_for_every_leaf(large, max_leaves, node):
     tree = large.tree_
-    ends = [end for end, children in unfold(tree, node, max_leaves).items() if not children]
+    boxes = unfold(tree, node, max_leaves)
+    ends = np.setdiff1d(boxes, tree.parent[boxes])
     assert len(ends) == min(max_leaves or FOLDED, tree.n_leaves[node])
     said = "\n".join(texts(large.export("svg", max_leaves=max_leaves, node=node)))
     folded = [int(count.replace(",", "")) for count in re.findall(r"([\d,]+) leaves folded", said)]
@@ -199,7 +201,7 @@ def test_folds_account_for_every_leaf(large, max_leaves, node):
 
 def test_the_subtree_that_explains_most_opens_first():
     model = trees.CARTRegressor(prune=None).fit([[0], [1], [2], [3]], [0, 1, 100, 110])
-    assert unfold(model.tree_, 0, 3) == {0: [1, 2], 1: [], 2: [5, 6], 5: [], 6: []}
+    assert unfold(model.tree_, 0, 3).tolist() == [0, 1, 2, 5, 6]
 
 
 def test_a_wide_split_shows_its_heaviest_branches_and_counts_the_rest():
@@ -221,7 +223,7 @@ def test_with_many_classes_the_predicted_ones_get_the_colours():
     y = [f"c{i:02}" for i in range(100)] + ["c98"] * 9 + ["c99"] * 9
     said = texts(stump("x", [0] * 109 + [1] * 9, y).export("svg"))
     assert said.count("c98") == said.count("c99") == 2
-    assert "90 others" in said
+    assert "80 others" in said
 
 
 @pytest.mark.parametrize(
