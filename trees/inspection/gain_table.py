@@ -15,7 +15,6 @@ from trees.kernels.records import (
     CUTS,
     LEAF_SIZE,
     MONOTONIC,
-    NONE_MISSING,
     Array,
     concatenate,
     spans,
@@ -49,12 +48,14 @@ class Candidates:
         self.count = n_kept + added
         self.starts = np.cumsum(self.count) - self.count
 
-        # One pool holds the added splits and then the gains, so that a single pass gathers them.
-        splits = tree.tests.take(records["test_start"][added])
         if added.any():
+            # One pool holds the added splits and then the gains, so that a single pass gathers them.
+            splits = tree.tests.take(records["test_start"][added])
             places = spans(records["gain_start"] - added, records["gain_stop"]) + len(splits)
             places[self.starts[added]] = np.arange(len(splits))
             self.tests = concatenate([splits, tree.gains]).take(places)
+        elif np.array_equal(records["gain_start"], self.starts):
+            self.tests = tree.gains[: n_kept.sum()]
         else:
             self.tests = tree.gains.take(spans(records["gain_start"], records["gain_stop"]))
 
@@ -87,7 +88,7 @@ def gain_table(tree: Tree, node: int | None, settings: Growth) -> pd.DataFrame:
     policy = POLICIES.get(
         settings.missing, "larger branch" if settings.surrogates == "none" else "surrogates"
     )
-    routes = {BY_POLICY: policy, NONE_MISSING: "", 0: "left", 1: "right"}
+    routes = strings.of([policy, "", "left", "right"])  # from BY_POLICY up
     return pd.DataFrame(
         {
             "node": found.of_node(nodes),
@@ -100,7 +101,7 @@ def gain_table(tree: Tree, node: int | None, settings: Growth) -> pd.DataFrame:
             "split_info": tests["split_info"].copy(),
             "gain_ratio": found.ratio,
             "chosen": found.chosen,
-            "missing": _text(strings.each(routes.__getitem__, tests["missing"])),
+            "missing": _text(routes.take(tests["missing"] - BY_POLICY)),
             "given": tests["given"].copy(),
             "cost": (found.best() - found.score).clip(0),
             "ruled_out": _text(strings.each(RULED_OUT.__getitem__, tests["ruled_out"])),

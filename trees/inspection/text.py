@@ -11,7 +11,6 @@ from trees.kernels.walks import sum_upward
 from trees.tree.tree import Tree
 
 MAX_INDENT = 50  # deeper lines state their depth instead, so the text grows with the nodes alone
-CORNERS, RAILS = np.array(["|-- ", "`-- "], object), np.array(["|   ", "    "], object)
 
 
 def to_text(
@@ -29,8 +28,7 @@ def to_text(
         remark = f"... {tree.children(tree.parent[shown]).stop - shown:,} more branches"
         lines = strings.concatenate(lines, [remark])
     order = outline_order(tree, len(lines))
-    starts = strings.of(_line_starts(tree, len(lines))[order])
-    return strings.to_text(strings.join(starts, lines.take(order), "\n"))
+    return strings.to_text(strings.join(*_line_starts(tree, order), lines.take(order), "\n"))
 
 
 def _line_ends(tree: Tree, nodes: Array, short: bool) -> Strings:
@@ -48,17 +46,23 @@ def _line_ends(tree: Tree, nodes: Array, short: bool) -> Strings:
     )
 
 
-def _line_starts(tree: Tree, count: int) -> Array:
-    """The rails and corner before each of the first `count` nodes."""
-    is_last = np.append(tree.parent[1:count] != tree.parent[: count - 1], True).astype(np.intp)
-    starts, indents = np.full(count, "", object), np.full(count, "", object)
-    for depth, nodes in enumerate(_generations(tree, count), 1):
-        above = indents[tree.parent[nodes]]
-        if depth > MAX_INDENT:
-            starts[nodes], indents[nodes] = above + f"(depth {depth}) ", above
-        else:
-            starts[nodes], indents[nodes] = above + CORNERS[is_last[nodes]], above + RAILS[is_last[nodes]]
-    return starts
+def _line_starts(tree: Tree, order: Array) -> tuple[Strings, Strings]:
+    """The rails, and then the corner, before each node of an outline."""
+    parent, depth = tree.parent[: len(order)], tree.depth[: len(order)]
+    is_last = np.append(parent[1:] != parent[:-1], True)
+    # The rails under each node, a depth at a time. Below the deepest indent a node has its parent's.
+    rails, source, first = [strings.of([""])], np.zeros(len(order), np.intp), 0
+    for nodes in _generations(tree, len(order)):
+        if len(rails) > MAX_INDENT:
+            source[nodes] = source[parent[nodes]]
+            continue
+        inner = nodes.start + np.flatnonzero(~tree.is_leaf[nodes])
+        above, first = rails[-1].take(source[parent[inner]] - first), first + len(rails[-1])
+        source[inner] = first + np.arange(len(inner))
+        rails.append(strings.join(above, strings.where(is_last[inner], "    ", "|   ")))
+    corners = strings.of(["", "|-- ", "`-- ", *(f"(depth {n}) " for n in range(depth[-1] + 1))])
+    corner = np.select([depth == 0, depth <= MAX_INDENT], [0, 1 + is_last], 3 + depth)
+    return strings.concatenate(*rails).take(source[parent[order].clip(0)]), corners.take(corner[order])
 
 
 def outline_order(tree: Tree, count: int) -> Array:

@@ -26,7 +26,7 @@ def threshold(test: Test, short: bool = False) -> str:
 
 def thresholds(tree: Tree, tests: Array, short: bool) -> Strings:
     """`threshold` for each of many TEST records."""
-    values, gaps = tests["threshold"], tests["gap"]
+    values, gaps = tests["threshold"].copy(), tests["gap"]
     is_date = np.array([feature.kind == "date" for feature in tree.schema.features], bool)[tests["feature"]]
     pairs = zip(values[is_date].tolist(), gaps[is_date].tolist(), strict=True)
     dates = strings.of([_date(value, gap, short) for value, gap in pairs])
@@ -100,9 +100,10 @@ def describe(test: Test, short: bool = False) -> str:
 
 def describe_all(tree: Tree, tests: Array, short: bool = False) -> Strings:
     """`describe` for each of many TEST records."""
-    is_cut = (tests["kind"] == THRESHOLD) | (tests["kind"] == REVERSED)
-    others, index = read_distinct(tree, tests.compress(~is_cut))
-    is_reversed = tests["kind"][is_cut] == REVERSED
+    kind = tests["kind"].copy()
+    is_cut = (kind == THRESHOLD) | (kind == REVERSED)
+    others, index = read_distinct(tree, tests.take(np.flatnonzero(~is_cut)))
+    is_reversed = kind[is_cut] == REVERSED
     relations = strings.where(is_reversed, "> ", "<= ") if is_reversed.any() else "<= "
     cuts = strings.join(relations, thresholds(tree, tests.compress(is_cut) if others else tests, short))
     return strings.weave(is_cut, cuts, strings.of([describe(test, short) for test in others]).take(index))

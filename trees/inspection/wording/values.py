@@ -32,9 +32,8 @@ def numbers(values: Array) -> Strings:
 
 def rounded(x: float, digits: int = 6) -> str:
     """`x` to so many significant digits, keeping all those before the point."""
-    if 10 ** (digits - 1) <= abs(x) < 1e15:
-        return f"{x:.0f}"
-    return f"{x + 0.0:.{digits}g}"
+    text = "%.*g" % (digits, x + 0.0)  # noqa: UP031 (twice as fast as a nested format)
+    return f"{x:.0f}" if "e" in text and 1 <= abs(x) < 1e15 else text
 
 
 def amount(rows: float) -> str:
