@@ -62,8 +62,6 @@ class Column:
     def read(self, kind: str | None = None) -> Any:
         """An array of numbers or dates, or a Categorical. Without `kind`, the cells decide."""
         guess = kind or self._likely_kind()
-        if kind == "number" and is_text(self.cells) and not self.spelling.unit:
-            self._likely_kind()  # for the unit
         if guess == "category":
             return self.categories()
         values = self.numbers() if guess == "number" else self.dates()

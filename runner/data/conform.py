@@ -186,50 +186,49 @@ class Levels:
     """A column's training levels, found again under the spellings that other formats give them."""
 
     def __init__(self, levels: Sequence[Any]) -> None:
-        self.levels = levels
+        self.levels = list(levels)
 
     @cached_property
-    def index(self) -> pd.Index:
-        return pd.Index(list(self.levels))
+    def by_text(self) -> dict[str, int]:
+        spelt = {str(level): code for code, level in enumerate(self.levels)}
+        return {_folded(text): code for text, code in spelt.items()} | spelt
 
     @cached_property
-    def by_text(self) -> dict[str, Any]:
-        return {_folded(str(level)): level for level in self.levels} | {str(x): x for x in self.levels}
-
-    @cached_property
-    def by_number(self) -> dict[float, Any]:
+    def by_number(self) -> dict[float, int]:
         numbers = read_numbers(pa.array(map(str, self.levels), pa.string()))
         once = ~pd.Index(numbers).duplicated(keep=False) & (np.abs(numbers) < 2**53)
-        return {numbers[i]: self.levels[i] for i in np.flatnonzero(once).tolist()}
+        return {numbers[code]: code for code in np.flatnonzero(once).tolist()}
 
     @cached_property
-    def unseen(self) -> Any:
-        """A value of the levels' type that is none of them."""
+    def dtypes(self) -> tuple[pd.CategoricalDtype, pd.CategoricalDtype]:
+        """The levels, and the same with one more of their type, which stands for all unseen ones."""
         numbers = [level for level in self.levels if not isinstance(level, str)]
-        return 2 * max(map(abs, numbers)) + 2 if numbers else "\0"
+        unseen = 2 * max(map(abs, numbers)) + 2 if numbers else "\0"
+        return pd.CategoricalDtype(self.levels), pd.CategoricalDtype([*self.levels, unseen])
 
     def match(self, cells: pa.ChunkedArray, config: DatasetConfig, mark: str) -> tuple[Any, pa.Array]:
-        """The cells as a Categorical of the levels, and those that are none: these share one more level."""
+        """The cells as a Categorical of the levels, and the cells that are none of them."""
         text = as_text(cells)
         distinct = pc.unique(text)
         tidied = tidy(distinct, config)
-        found = []
-        numbers = read_numbers(tidied, mark)
-        for cell, word, number in zip(distinct.to_pylist(), tidied.to_pylist(), numbers, strict=True):
-            level = self.by_text.get(cell)
-            if level is None and word is not None and not (word == "nan" and not is_text(cells)):
-                level = self.by_text.get(word, self.by_text.get(_folded(word)))
-                if level is None and number == number:
-                    level = self.by_number.get(number)
-                    if is_text(cells) and isinstance(level, str) and level.isdigit() and word.isdigit():
-                        level = None  # as text, 10 is not 010
-                level = self.unseen if level is None else level
-            found.append(level)
-        index = np.asarray(pc.index_in(text, distinct))
-        strange = np.array([level == self.unseen for level in found], bool)
-        levels = self.index.insert(len(self.index), self.unseen) if strange.any() else self.index
-        codes = levels.astype(object).get_indexer(pd.Index(found, object))
-        return pd.Categorical.from_codes(codes[index], levels), text.filter(strange[index])
+        spellings = zip(distinct.to_pylist(), tidied.to_pylist(), read_numbers(tidied, mark), strict=True)
+        found = np.array([self._code(*spelling, is_text(cells)) for spelling in spellings], np.int32)
+        codes = found[np.asarray(pc.index_in(text, distinct))]
+        unseen = codes == len(self.levels)
+        return pd.Categorical.from_codes(codes, dtype=self.dtypes[bool(unseen.any())]), text.filter(unseen)
+
+    def _code(self, cell: str, word: str | None, number: float, from_text: bool) -> int:
+        """The level's position: -1 for a missing cell, and one past the last for an unseen one."""
+        if cell in self.by_text:
+            return self.by_text[cell]
+        if word is None or (word == "nan" and not from_text):
+            return -1
+        code = self.by_text.get(word, self.by_text.get(_folded(word)))
+        if code is None and number == number and (code := self.by_number.get(number)) is not None:
+            level = self.levels[code]
+            if from_text and word.isdigit() and isinstance(level, str) and level.isdigit():
+                code = None  # as text, 10 is not 010
+        return len(self.levels) if code is None else code
 
 
 def _folded(text: str) -> str:

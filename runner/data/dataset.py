@@ -229,9 +229,7 @@ class Loader:
             self.reading.spellings[column.name] = column.spelling
         if isinstance(values, pd.Categorical):
             check_limit(len(values.categories), MAX_LEVELS, f"levels in {column.name}", "See dataset.drop.")
-            self.reading.notes += (
-                [] if values.ordered else remarks(column.name, values, self.config.usual_missing)
-            )
+            self.reading.notes += remarks(column.name, values, self.config.usual_missing)
         elif values.dtype.kind == "f":
             check_finite(column.name, values, self.rows)
             if max(np.nanmax(values), -np.nanmin(values)) >= 2**53:

@@ -1,7 +1,7 @@
 """The account of how a table was read: shown with each run, and saved with the model."""
 
+import unicodedata
 from dataclasses import asdict, dataclass, field
-from itertools import islice
 from typing import Any, Self
 
 import pandas as pd
@@ -74,15 +74,14 @@ class Reading:
 
 def remarks(name: str, values: pd.Categorical, usual_missing: bool) -> list[str]:
     """Levels that were kept as they are spelt, but may be slips."""
-    if values.categories.dtype.kind in "ib":
+    if values.ordered or values.categories.dtype.kind in "ib":
         return []
-    levels = pd.Series(values.categories)
-    blanks = levels[levels.str.lower().isin(NOT_A_NUMBER) & (levels.str.len() > 1) & (levels != "none")]
-    found = [
-        f"{name}: {level!r} is read as a category, not as missing (dataset.missing)." for level in blanks
-    ]
-    folded = levels.str.normalize("NFKC").str.lower().str.replace(r"\s|\.$", "", regex=True)
-    twins = levels[folded.duplicated(keep=False)].groupby(folded)
-    pairs = [" and ".join(map(repr, group)) for _, group in islice(twins, 10)]
-    alike = f"{name}: {'; '.join(pairs)} differ only in form, but are read as separate categories."
-    return [alike] * bool(pairs) + found[:1] * usual_missing
+    found, forms = [], dict[str, list[str]]()
+    for level in values.categories.tolist():
+        if level.lower() in NOT_A_NUMBER and len(level) > 1 and level != "none" and usual_missing:
+            found.append(f"{name}: {level!r} is read as a category, not as missing (dataset.missing).")
+        plain = "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
+        forms.setdefault(plain, []).append(level)
+    if twins := [" and ".join(map(repr, levels)) for levels in forms.values() if len(levels) > 1]:
+        found.insert(0, f"{name}: {some(twins)} differ only in form, but are read as separate categories.")
+    return found[:3]

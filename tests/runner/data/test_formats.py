@@ -244,7 +244,7 @@ def test_levels_that_differ_only_in_form_are_named(read):
     towns = [*(f"t{i}" for i in range(1500)), "NA", "null", "Paris", "New York", "M"] * 2
     towns += ["paris", "Ｐａｒｉｓ", "New  York", "m"]
     said = " ".join(read(pd.DataFrame({"town": towns, "y": 1.5}).to_csv(index=False)).reading.lines())
-    assert "'M' and 'm'; 'New  York' and 'New York'; 'Paris' and 'paris' and 'Ｐａｒｉｓ' differ only" in said
+    assert "'M' and 'm', 'New  York' and 'New York', 'Paris' and 'paris' and 'Ｐａｒｉｓ' differ only" in said
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
