@@ -53,12 +53,12 @@ function gainTable({ gains }) {
   ];
 }
 
-const leftOut = (id) => make("p", "notice", "What lies below is left out to keep the page small. ",
-  `model.export("html", node=${id}) shows it.`);
+const leftOut = (options) => make("p", "notice", "What lies below is left out to keep the page small. ",
+  `model.export("html", ${options}) shows it.`);
 
 function describe(node) {
   panel.scrollTop = 0;
-  if (node.id < 0) return panel.replaceChildren(make("h3", "", "More branches"), leftOut(~node.id));
+  if (node.id < 0) return panel.replaceChildren(make("h3", "", "More branches"), leftOut(`node=${~node.id}, max_leaves=…`));
   const conditions = new Map([...data.ruleAbove, ...pathTo(node).slice(1).map((step) => [step.key, step.condition])]);
   const isLeaf = !node.children.length && !node.fold;
   panel.replaceChildren(
@@ -68,7 +68,7 @@ function describe(node) {
     list("rule", conditions.size ? [...conditions.values()] : ["all rows"]),
     make("p", "", isLeaf ? "Predicts " : "As a leaf it would predict ", `${data.target}: `, make("b", "", node.answer)),
     node.limits ? make("p", "note", `Limits: ${node.limits}.`) : "",
-    node.fold ? leftOut(node.id) : "",
+    node.fold ? leftOut(`node=${node.id}`) : "",
     ...gainTable(node),
     ...(node.routes.length ? [make("h3", "", "Other values"), list("routing", node.routes.map((route) => route.words))] : []),
   );
