@@ -47,11 +47,12 @@ def read_delimited(file: TextIO, config: DatasetConfig, known: Collection[str]) 
 
 def _quotes_words(text: str, separator: str) -> bool:
     """Whether all words are in quotes, needed or not, as R writes them. Then a bare NA is no word."""
-    bare = re.sub(rf"{BARE_MISSING}|TRUE|FALSE|Inf|\d[eETZ]", "", "".join(text.split('"')[::2]))
-    needless = any(
-        quoted and separator not in quoted and "\n" not in quoted for quoted in text.split('"')[1::2]
+    parts = text.split('"')
+    if not any(quoted and separator not in quoted and "\n" not in quoted for quoted in parts[1::2]):
+        return False
+    return not re.search(
+        r"[^\W\d]", re.sub(rf"{BARE_MISSING}|TRUE|FALSE|Inf|\d[eETZ]", "", "".join(parts[::2]))
     )
-    return needless and not re.search(r"[^\W\d]", bare)
 
 
 def _without_bare_missing(text: str, separator: str) -> str:

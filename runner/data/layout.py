@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import pyarrow as pa
 
@@ -67,6 +68,7 @@ class Grid:
 
     def __init__(self, rows: list[list[str]], config: DatasetConfig, known: Collection[str]) -> None:
         self.rows, self.config, self.known = rows, config, known
+        self.votes = cache(self._votes)
         filled = [i for i in range(config.skip_rows or 0, len(rows)) if any(rows[i])]
         self.content = [i for i in filled if not re.fullmatch(RULER, "".join(rows[i]))]
         if not self.content:
@@ -89,7 +91,15 @@ class Grid:
     def heads(self, i: int) -> bool | None:
         if self.config.header is not None:
             return self.config.header
-        return _is_header(self.rows[i], self._below(i), self.known)
+        top = self.rows[i]
+        found = set(top).intersection(self.known)
+        if len(found) > 1 or any(not cell.isdigit() for cell in found):
+            return True
+        if not self._below(i):
+            return not is_number(pa.array(top, pa.string())).any()
+        if len(top) > 2 and top == [str(j) for j in range(len(top))]:  # as pandas numbers columns
+            return True
+        return _is_header(self.votes(i))
 
     def below_header(self, top: int) -> list[int]:
         """The rows of further names, types or units: words that come nowhere else in their columns."""
@@ -97,7 +107,9 @@ class Grid:
         if self.config.header_rows is not None:
             return below[: self.config.header_rows - 1]
         for i in below[:HEADER_ROWS]:
-            votes = _votes(self.rows[i], self._below(i))
+            if self.rows.count(self.rows[i]) > 1:
+                break
+            votes = self.votes(i)
             words, values = votes["word above numbers"], votes["recurs"] + votes["measure"] + votes["number"]
             evidence = words + (votes["new"] + votes["dash"] * bool(words)) * (len(below) >= 10) + bool(found)
             if evidence < 2 or (values and words <= 2 * values):
@@ -115,7 +127,7 @@ class Grid:
         rows, lower = self.rows, next((k for k in self.regular if k > i), i)
         if rows[lower] == rows[i] or self._filled(lower) < self._filled(i) or set(rows[i]) & set(self.known):
             return i
-        votes = set(_votes(rows[lower], self._below(lower)))
+        votes = set(self.votes(lower))
         if "word above numbers" not in votes or votes & {"recurs", "measure", "number"}:
             return i
         if not any(rows[lower - 1]) or set(rows[lower]) & set(self.known):
@@ -124,6 +136,10 @@ class Grid:
             f"{self.config.path} has two rows that look like column names. Set dataset.skip_rows={i} for "
             f"({some(rows[i], 5)}) or dataset.skip_rows={lower} for ({some(rows[lower], 5)})."
         )
+
+    def _votes(self, i: int) -> Counter[str]:
+        """How each cell of a row compares with the cells below it."""
+        return Counter(map(_vote, self.rows[i][:VOTING_COLUMNS], zip(*self._below(i), strict=True)))
 
     def _below(self, i: int) -> list[list[str]]:
         return [self.rows[k] for k in self.regular if k > i and self.rows[k] != self.rows[i]]
@@ -135,26 +151,14 @@ class Grid:
         return next((i for i in self.regular[:TITLE_ROWS] if self._filled(i) >= filled), self.regular[0])
 
 
-def _is_header(top: Sequence[str], body: list[list[str]], known: Collection[str]) -> bool | None:
+def _is_header(votes: Counter[str]) -> bool | None:
     """A header has words above numbers, and cells that do not come again in their column."""
-    found = set(top).intersection(known)
-    if len(found) > 1 or any(not cell.isdigit() for cell in found):
-        return True
-    if not body:
-        return not is_number(pa.array(top, pa.string())).any()
-    if len(top) > 2 and list(top) == [str(j) for j in range(len(top))]:  # as pandas numbers columns
-        return True
-    votes = _votes(top, body)
     names, values = 2 * votes["word above numbers"] + votes["new"], votes["recurs"] + votes["measure"]
     if votes["word above numbers"] and not votes["measure"] + votes["number"]:
         return True
     if not names:
         return not values + votes["number"]
     return True if names > values else False if values >= 2 * names or votes["measure"] else None
-
-
-def _votes(top: Sequence[str], body: list[list[str]]) -> Counter[str]:
-    return Counter(map(_vote, top[:VOTING_COLUMNS], zip(*body, strict=True)))
 
 
 def _vote(cell: str, column: Sequence[str]) -> str:

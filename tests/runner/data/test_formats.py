@@ -85,6 +85,7 @@ def test_a_doubtful_second_row_is_asked_about(read):
     with pytest.raises(InputError, match="header_rows=1 if it is"):
         read(text, target="y")
     assert [len(read(text, header_rows=n).y) for n in (1, 2)] == [21, 20]
+    assert len(read("a,y\n" + "u,p\nv,q\n" * 10, target="y").y) == 20
 
 
 @pytest.mark.parametrize("separator", ",; \t")
