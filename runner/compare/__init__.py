@@ -1,4 +1,4 @@
-"""Turn a sweep's jobs into an answer: leaderboards, significance tests, plots and one page."""
+"""Turn a sweep's jobs into an answer: leaderboards, significance tests, plots, tables and one page."""
 
 from pathlib import Path
 
@@ -7,4 +7,4 @@ def compare_sweep(folder: Path, metric: str | None = None) -> list[Path]:
     """Print a sweep's leaderboards and write them into its folder. Returns the files written."""
     from runner.compare.comparison import write_comparison
 
-    return write_comparison(Path(folder), metric)
+    return write_comparison([Path(folder)], Path(folder), metric)

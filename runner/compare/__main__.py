@@ -1,30 +1,32 @@
-"""Rebuild the leaderboard and comparison page of a sweep.
+"""Rebuild the leaderboard and comparison page of a sweep, or join several sweeps in one.
 
-usage: python -m runner.compare [SWEEP] [metric=NAME]
+usage: python -m runner.compare [SWEEP ...] [metric=NAME] [output=FOLDER]
 
   SWEEP    a sweep's name or folder; the latest sweep if left out
-  metric   accuracy, balanced_accuracy, f1_macro, roc_auc or log_loss; for regression rmse, mae or r2;
-           the sweep's own if left out
+  metric   any that a run takes, scikit-learn's scorers included; the sweep's own if left out
+  output   where several sweeps are joined; outputs/comparisons/A+B if left out
 """
 
+import re
 import sys
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from omegaconf import OmegaConf
-
-from runner.compare import compare_sweep
-from runner.console.cli import collect_garbage_rarely, read_options, run_command, unknown
-from runner.evaluation.metrics import METRICS
-from runner.record import CONFIGS, SWEEPS, jobs_in, sweep_folders
-from runner.tracking import log_sweep
+from runner.console.cli import collect_garbage_rarely, leave, read_options, run_command, unknown
+from runner.record import SWEEP_RECORD, SWEEPS, Job, jobs_in, sweep_folders
+from runner.tracking.address import Address
+from runner.tracking.connection import failures, open_store
 from trees import InputError
+
+JOINED = Path("outputs/comparisons")
+LONGEST_NAME = 60  # characters, of up to four bytes each
 
 
 def find_sweep(name: str | None) -> Path:
     if name:
         for folder in (SWEEPS / name, Path(name)):
-            if any(folder.glob("*/job.json")):
+            if (folder / SWEEP_RECORD).is_file() or any(folder.glob("*/job.json")):
                 return folder
     folders = sweep_folders()
     if not folders:
@@ -37,21 +39,60 @@ def find_sweep(name: str | None) -> Path:
 
 
 def main(argv: Sequence[str]) -> None:
-    options = read_options(argv, __doc__, sweep=None, metric=None)
-    metric = options["metric"]
-    if metric and metric not in METRICS:
-        raise unknown("metric", metric, METRICS)
-    folder = find_sweep(options["sweep"])
-    finished = [job for job in jobs_in(folder) if job.status == "FINISHED"]
-    if not finished:
-        raise InputError(f"No job in {folder} has finished, so there is nothing to compare.")
-    if metric and METRICS[metric].task not in {job.task for job in finished}:
-        raise InputError(f"{metric} is for {METRICS[metric].task}, and no job in {folder} is.")
+    keyed = [word for word in argv if re.match(r"-|(?!sweep=)\w+=", word)]
+    options = read_options(keyed, __doc__, sweep=None, metric=None, output=None)
+    names = [word.removeprefix("sweep=") for word in argv if word not in keyed] or [options["sweep"]]
+    sweeps = list({folder.resolve(): folder for folder in map(find_sweep, names)}.values())
 
-    metric = metric or OmegaConf.select(OmegaConf.load(finished[-1].folder / CONFIGS[0]), "metric")
-    log_sweep(folder, compare_sweep(folder, metric))
+    from runner.compare.comparison import write_comparison
+    from runner.compare.results import read_results
+    from runner.evaluation.metrics import metric_named
+
+    finished = []
+    for folder in sweeps:
+        if not (results := read_results(jobs_in(folder))):
+            raise InputError(f"No job in {folder} has finished, so there is nothing to compare.")
+        finished += results
+    metric = options["metric"]
+    if metric and (task := metric_named(metric).task) not in {job.task for job in finished}:
+        raise InputError(f"{metric} is for {task}, and no job in {' or '.join(map(str, sweeps))} is.")
+    own = (job.config.get("metric", "null") for job in (finished[0], finished[-1]))
+    metric = metric or next((name for name in own if name != "null"), None)
+
+    folder = _output(sweeps, options["output"])
+    write_comparison(sweeps, folder, metric)
+    _log(folder, finished, joined=folder not in sweeps)
+
+
+def _output(sweeps: Sequence[Path], given: str | None) -> Path:
+    if given and any(Path(given).expanduser().glob("**/job.json")):
+        raise InputError(f"output={given} holds runs, whose own comparison would be lost. Name a new folder.")
+    if given:
+        return Path(given).expanduser()
+    if len(sweeps) == 1:
+        return sweeps[0]
+    name = "+".join(folder.resolve().name for folder in sweeps)
+    return JOINED / (
+        name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}-{zlib.crc32(name.encode()):08x}"
+    )
+
+
+def _log(folder: Path, jobs: Sequence[Job], joined: bool) -> None:
+    """Add the comparison to the store that holds the runs, if one does."""
+    tracked = [job for job in jobs if job.run_id]
+    if not tracked:
+        return
+    store = open_store(Address.holding(tracked[-1]))
+    from runner.tracking.sweeps import log_joined, log_sweep
+
+    with failures(store.address):
+        experiment_id = store.client.get_run(str(tracked[-1].run_id)).info.experiment_id
+        if joined:
+            log_joined(store, folder, experiment_id, {str(job.sweep) for job in tracked})
+        else:
+            log_sweep(store, folder, experiment_id)
 
 
 if __name__ == "__main__":
     collect_garbage_rarely()
-    sys.exit(run_command(lambda: main(sys.argv[1:])))
+    leave(run_command(lambda: main(sys.argv[1:])))

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from runner.compare.board import Board
-from runner.compare.jobs import rounded
+from runner.compare.gallery import Card
 from runner.compare.ranking import Ranking
+from runner.compare.results import rounded
 from runner.compare.significance import LEVEL
 from runner.evaluation.metrics import Metric, metric_for
 
@@ -22,7 +22,9 @@ class Section:
     findings: list[str]
     caution: str  # why no conclusion can be drawn, or ""
     method: str
-    plots: list[Path] = field(default_factory=list)
+    baseline: str = ""  # what a constant prediction scores
+    plots: dict[str, str] = field(default_factory=dict)  # SVG by name
+    cards: list[Card] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
@@ -30,14 +32,30 @@ class Section:
 
     @property
     def marks(self) -> list[str]:
-        flags = zip(self.table["best"], self.table["smallest_not_worse"], strict=True)
-        return ["best" if best else "smallest" if smallest else "" for best, smallest in flags]
+        marks = []
+        for row in self.table.itertuples():
+            tied = not row.best and row.rank == self.table["rank"][0]
+            words = {"best": row.best, "tie": tied, "smallest": row.smallest_not_worse and not row.best}
+            marks.append(
+                ", ".join(word for word, true in (words | {"baseline": not row.job.is_tree}).items() if true)
+            )
+        return marks
+
+    @property
+    def card_of_row(self) -> dict[int, Card]:
+        return {row: card for card in self.cards for row in card.rows}
+
+    def standing(self, row: int) -> str:
+        """A row's score, and the size of the tree that is pictured."""
+        name, scores = next(iter(self.cells.items()))
+        return f"{name} {scores[row]}, {_leaves(self.table['job'][row].scores['n_leaves'])}"
 
 
-def describe_board(board: Board) -> Section:
+def describe_board(board: Board, alone: bool = True) -> Section:
+    """`alone` is false if the same table and target have other boards."""
     table, metric = board.table, board.metric
     best = table.iloc[0]
-    digits = _digits(metric, table["score"])
+    digits = digits_for(metric, table["score"])
     cells = {
         metric.title: _column(table["score"], digits),
         "±": _column(table["std"], digits),
@@ -46,15 +64,21 @@ def describe_board(board: Board) -> Section:
     }
     title = f"{board.title}: {metric.title} over {board.n_folds} fold{'s' * (board.n_folds != 1)}"
     method = (
-        "± is the standard deviation over folds. p: corrected resampled t-test against the best, with Holm."
+        "Leaves are a mean over folds, and ± is the score's standard deviation. "
+        "p: corrected resampled t-test against the best, with Holm."
     )
     if not board.n_folds:
         caution = f"No job has a cross-validated {metric.title}, so nothing is ranked."
         usual = metric_for(metric.task, None)
         trained = f"train_{usual.name}"
-        scores = pd.Series([job.metrics().get(trained) for job in table["job"]], dtype=float)
+        scores = pd.Series([job.scores.get(trained) for job in table["job"]], dtype=float)
         return Section(
-            board.title, table, {trained: _column(scores, _digits(usual, scores)), **cells}, [], caution, ""
+            board.title,
+            table,
+            {trained: _column(scores, digits_for(usual, scores)), **cells},
+            [],
+            caution,
+            "",
         )
 
     def entry(row: pd.Series) -> str:
@@ -70,7 +94,19 @@ def describe_board(board: Board) -> Section:
         method += " The honest score corrects the winner's luck by resampling the out-of-fold predictions."
     untested = table["score"].count() > 1 and not table["p_holm"].count()
     caution = f"A test needs the {metric.title} of two folds or more: use cv=kfold." if untested else ""
-    return Section(title, table, cells, findings, caution, method)
+    if not alone:
+        caution = f"Jobs on other folds of this table are ranked apart. {caution}".strip()
+    return Section(title, table, cells, findings, caution, method, _baseline(board))
+
+
+def _baseline(board: Board) -> str:
+    scores, usual = board.table["job"][0].scores, metric_for(board.metric.task, None)
+    guess = "mean" if usual.task == "regression" else "commonest class"
+    for metric in (board.metric, usual):
+        if (score := scores.get(f"baseline_{metric.name}", metric.chance)) is not None:
+            shown = f"{score:{digits_for(metric, pd.Series([score]))}}"
+            return f"Baseline: always predicting the {guess} scores {metric.title} {shown}."
+    return ""
 
 
 def describe_ranking(ranking: Ranking) -> Section:
@@ -113,6 +149,10 @@ def mean_score_title(metric: Metric) -> str:
 
 
 def _smallest(table: pd.DataFrame, entry: Callable[[pd.Series], str]) -> list[str]:
+    trees = table.dropna(subset=["score", "n_leaves"])
+    if len(trees) and not trees["best"].any() and not trees["smallest_not_worse"].any():
+        tested = "Every tree is significantly worse. " if trees["p_holm"].notna().all() else ""
+        return [f"{tested}Best tree: {entry(trees.iloc[0])}."]
     return [
         "The best is also the smallest tree that is not significantly worse."
         if row["best"]
@@ -121,16 +161,16 @@ def _smallest(table: pd.DataFrame, entry: Callable[[pd.Series], str]) -> list[st
     ]
 
 
-def _digits(metric: Metric, scores: pd.Series) -> str:
+def digits_for(metric: Metric, scores: pd.Series) -> str:
     """One format for a whole column, with four significant digits in its least value."""
-    least = scores[scores > 0].min()
+    least = scores[scores != 0].abs().min()
     if not metric.has_units or np.isnan(least):
         return ".4f"
     return f",.{max(0, 3 - int(np.floor(np.log10(least))))}f" if 1e-4 <= least < 1e9 else ".3e"
 
 
 def _size_and_time(table: pd.DataFrame) -> dict[str, list[str]]:
-    whole = (table["n_leaves"] % 1 == 0).all()
+    whole = (table["n_leaves"].dropna() % 1 == 0).all()
     return {
         "leaves": _column(table["n_leaves"], ",.0f" if whole else ",.1f"),
         "fit s": _column(table["fit_seconds"], ".3f"),
@@ -138,8 +178,13 @@ def _size_and_time(table: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def _entry(row: pd.Series, standing: str) -> str:
-    leaves = f"{row['n_leaves']:,.1f}".removesuffix(".0")
-    return f"{rounded(row['configuration'])} ({standing}, {leaves} {'leaf' if leaves == '1' else 'leaves'})"
+    size = _leaves(row["n_leaves"]) if row["job"].is_tree else "a baseline"
+    return f"{rounded(row['configuration'])} ({standing}, {size})"
+
+
+def _leaves(count: float) -> str:
+    shown = f"{count:,.1f}".removesuffix(".0")
+    return f"{shown} {'leaf' if shown == '1' else 'leaves'}"
 
 
 def _column(values: pd.Series, spec: str) -> list[str]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from runner.compare.board import Board, with_verdicts
 from runner.compare.significance import DIGITS, LEVEL, datasets_needed, friedman, holm, ranks, wilcoxon
-from runner.evaluation.metrics import Metric
+from runner.evaluation.metrics import LESS_IS_BETTER, Metric
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,9 @@ def build_ranking(boards: Sequence[Board]) -> Ranking | None:
 
     scores = kept.pivot_table("score", "problem", "configuration", sort=False)
     values = scores.to_numpy()
-    relative = _relative(values) if metric.has_units else values
-    rank_table = ranks(metric.sign * relative)
+    relative = _relative(abs(values)) if metric.has_units else values  # scikit-learn negates its errors
+    sign = LESS_IS_BETTER if metric.has_units else metric.sign
+    rank_table = ranks(sign * relative)
     by_configuration = kept.groupby("configuration", sort=False)
     table = pd.DataFrame(
         {
@@ -70,7 +71,7 @@ def build_ranking(boards: Sequence[Board]) -> Ranking | None:
             "job": by_configuration["job"].first()[scores.columns].to_numpy(),
         }
     ).sort_values(["rank", "n_leaves"], kind="stable")
-    losses = metric.sign * (np.log(relative) if metric.has_units else values)[:, table.index]
+    losses = sign * (np.log(relative) if metric.has_units else values)[:, table.index]
 
     n, k = losses.shape
     needed = datasets_needed(k * (k - 1) // 2)
@@ -84,7 +85,7 @@ def build_ranking(boards: Sequence[Board]) -> Ranking | None:
         p_holm=p_pairs[0],
     )
     not_worse = (table["p_holm"] >= LEVEL) | (p_friedman >= LEVEL)
-    table = with_verdicts(table, not_worse, (metric.sign * table["score"]).round(DIGITS))
+    table = with_verdicts(table, not_worse, (sign * table["score"]).round(DIGITS))
     left_out = [name for name in rows["configuration"].unique() if name not in scores.columns]
     return Ranking(metric, table, n, needed, chi_squared, p_friedman, p_pairs, left_out)
 
@@ -96,7 +97,7 @@ def _relative(errors: NDArray) -> NDArray:
 
 
 def _geometric_mean(values: NDArray) -> NDArray:
-    return np.exp(np.log(values).mean(axis=0))
+    return np.exp(np.log(np.asarray(values)).mean(axis=0))
 
 
 def _pairwise(losses: NDArray) -> NDArray:

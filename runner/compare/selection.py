@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pyarrow import csv
 
-from runner.compare.jobs import Job
+from runner.compare.results import Result
 from runner.evaluation.metrics import Metric
 
 RESAMPLES = 1000
@@ -32,7 +31,7 @@ class Estimate(NamedTuple):
     high: float
 
 
-def honest_estimate(configurations: Sequence[Sequence[Job]], metric: Metric) -> Estimate | None:
+def honest_estimate(configurations: Sequence[Sequence[Result]], metric: Metric) -> Estimate | None:
     """The corrected score and its 95% interval. Ties go to the configuration listed first."""
     sums = np.stack([_block_sums(jobs, metric) for jobs in configurations], axis=-1)
     totals, weights = sums[:, sums[1].any(axis=1)]
@@ -62,27 +61,22 @@ def bias_corrected(totals: NDArray, weights: NDArray, sign: int) -> Estimate | N
     return Estimate(float(score), *np.nanquantile(scores, [0.025, 0.975]).tolist())
 
 
-def _block_sums(jobs: Sequence[Job], metric: Metric) -> NDArray:
+def _block_sums(jobs: Sequence[Result], metric: Metric) -> NDArray:
     """Summed scores and weights by block. All predictions for one row or group share a block."""
     if metric.name in ROW_SCORES:
         parts = [_row_scores(job, metric) for job in jobs]
         unit, score, weight = (np.concatenate(column) for column in zip(*parts, strict=True))
     else:  # no sum over rows gives this metric: resample the folds of one repeat, which share no row
-        folds = min(jobs, key=lambda job: job.folds_digest).folds
+        digest = min(job.folds_digest for job in jobs)
+        folds = pd.concat(job.folds for job in jobs if job.folds_digest == digest)
         folds = folds[folds["repeat"] == folds["repeat"].min()].dropna(subset=metric.name)
         unit, score, weight = folds["fold"].to_numpy(), folds[metric.name].to_numpy(), np.ones(len(folds))
     return np.stack([np.bincount(unit % BLOCKS, amount, BLOCKS) for amount in (score * weight, weight)])
 
 
-def _row_scores(job: Job, metric: Metric) -> tuple[NDArray, NDArray, NDArray]:
-    target = "float64" if metric.task == "regression" else "string"
+def _row_scores(job: Result, metric: Metric) -> tuple[NDArray, NDArray, NDArray]:
     unit = "fold" if job.cv == "time" else "row"  # neighbours in time are alike, so they stay together
-    types = {unit: "int64", "group": "string", "weight": "float64", "actual": target, "predicted": target}
-    wanted = csv.ConvertOptions(column_types=types, include_columns=[*types], include_missing_columns=True)
-    quoted = csv.ParseOptions(newlines_in_values=True)
-    rows = csv.read_csv(
-        job.folder / "predictions.csv", parse_options=quoted, convert_options=wanted
-    ).to_pandas()
+    rows = job.predictions(unit, "group", "weight", "actual", "predicted")
     units = pd.factorize(rows["group"], sort=True)[0] if rows["group"].count() else rows[unit].to_numpy()
     score = ROW_SCORES[metric.name](rows["actual"], rows["predicted"])
     return units, score.to_numpy(float), rows["weight"].fillna(1).to_numpy()

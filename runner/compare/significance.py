@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
+from scipy import special
 
 LEVEL = 0.05
 DIGITS = 12  # scores that agree to this many decimals tie
@@ -19,7 +19,7 @@ def corrected_t_test(differences: NDArray, test_to_train: float) -> float:
     error = np.sqrt((1 / k + test_to_train) * differences.var(ddof=1))
     if error == 0:
         return float(not differences.any())
-    return float(2 * stats.t.sf(abs(differences.mean()) / error, k - 1))
+    return float(2 * special.stdtr(k - 1, -abs(differences.mean()) / error))
 
 
 def holm(p_values: ArrayLike) -> NDArray:
@@ -34,7 +34,9 @@ def holm(p_values: ArrayLike) -> NDArray:
 
 def ranks(losses: NDArray) -> NDArray:
     """Rank along the last axis, 1 for the least; ties share their mean rank."""
-    return stats.rankdata(losses.round(DIGITS), axis=-1)
+    rounded = losses.round(DIGITS)
+    others, own = rounded[..., None, :], rounded[..., None]
+    return (others < own).sum(axis=-1) + ((others == own).sum(axis=-1) + 1) / 2
 
 
 def friedman(rank_table: NDArray) -> tuple[float, float]:
@@ -44,7 +46,7 @@ def friedman(rank_table: NDArray) -> tuple[float, float]:
     if not centred.any():
         return 0.0, 1.0
     statistic = (k - 1) * (centred.sum(axis=0) ** 2).sum() / (centred**2).sum()
-    return float(statistic), float(stats.chi2.sf(statistic, k - 1))
+    return float(statistic), float(special.chdtrc(k - 1, statistic))
 
 
 def wilcoxon(differences: NDArray) -> float:

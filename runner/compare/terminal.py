@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from runner.compare.findings import Section
+from runner.console.cli import printable
 
 TOP = 12
 
@@ -15,16 +16,16 @@ TOP = 12
 def print_sections(sections: Sequence[Section], page: Path) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     for section in sections:
-        console.print(f"\n{section.title}", style="bold")
+        console.print(printable(f"\n{section.title}"), style="bold")
         console.print(_table(section))
         for finding in section.findings:
-            console.print(finding)
+            console.print(printable(finding))
         if section.caution:
             console.print(section.caution, style="yellow")
     console.print()
     for method in dict.fromkeys(section.method for section in sections if section.method):
         console.print(method, style="dim")
-    console.print(f"Comparison page: {page}", soft_wrap=True)
+    console.print(printable(f"Comparison page: {page}"), soft_wrap=True)
 
 
 def _table(section: Section) -> Table:
@@ -34,10 +35,11 @@ def _table(section: Section) -> Table:
     for name in cells:
         table.add_column(name, justify="right", no_wrap=True)
     table.add_column("")
-    rows = zip(section.names, *cells.values(), section.marks, strict=True)
-    shown = [row for i, row in enumerate(rows) if i < TOP or row[-1]]
-    for row in shown:
-        table.add_row(*row, style="green" if row[-1] else None)
+    rows = list(zip(map(printable, section.names), *cells.values(), section.marks, strict=True))
+    chosen = section.table["best"] | section.table["smallest_not_worse"]
+    shown = [i for i in range(len(rows)) if i < TOP or chosen[i]]
+    for i in shown:
+        table.add_row(*rows[i], style="green" if chosen[i] else None)
     if hidden := len(section.table) - len(shown):
         table.add_row(f"and {hidden} more on the page", style="dim")
     return table

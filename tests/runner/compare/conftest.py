@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 from runner.compare.board import build_board
-from runner.compare.jobs import contests, model_keys, read_jobs
+from runner.compare.contests import contests, model_keys
+from runner.compare.results import read_results
 from runner.evaluation.metrics import metric_for
-from runner.record import Job
+from runner.record import Job, jobs_in
 
 
 class Sweep:
@@ -18,15 +19,19 @@ class Sweep:
         folder.mkdir()
 
     def add(self, scores=None, *, rows=None, leaves=5, dataset="d", task="classification", **params):
-        """Add a job from its fold scores, or from its out-of-fold `rows`."""
+        """Add a job from its fold scores, or from its out-of-fold `rows`. A baseline has no leaves."""
         status = params.pop("status", "FINISHED")
+        digest = params.pop("digest", None)
         params = {"dataset": dataset, "cv": "kfold", "seed": 0, **params}
         metric = "accuracy" if task == "classification" else "rmse"
         job = self.folder / str(len(list(self.folder.glob("*/job.json"))))
         job.mkdir()
         if scores is not None:
             rows = self._rows_scoring(scores, task)
-        metrics = {"n_leaves": leaves, "fit_seconds": 0.01}
+        metrics = {"fit_seconds": 0.01}
+        if leaves is not None:
+            metrics["n_leaves"] = int(np.max(leaves))
+            (job / "model.json").touch()
         if rows is not None:
             rows = pd.DataFrame({"repeat": 0, "row": np.arange(len(rows["fold"])), **rows})
             rows.to_csv(job / "predictions.csv", index=False, encoding="utf-8-sig")
@@ -38,7 +43,7 @@ class Sweep:
             )
             folds[metric] = folds["score"] if metric == "accuracy" else folds["score"] ** 0.5
             folds["n_train"] = (rows["row"].nunique() - folds["n_test"]).clip(lower=1)
-            folds["fit_seconds"] = 0.01
+            folds["fit_seconds"], folds["n_leaves"] = 0.01, leaves
             folds["f1_macro"] = 1 - folds[metric]
             folds.drop(columns="score").to_csv(job / "folds.csv", index=False, encoding="utf-8-sig")
             for name in (metric, "f1_macro"):
@@ -55,7 +60,7 @@ class Sweep:
             digest=dataset,
             task=task,
             cv=params["cv"],
-            folds_digest=f"{dataset} {params['cv']} {params['seed']}",
+            folds_digest=digest or f"{dataset} {params['cv']} {params['seed']}",
             swept=params,
         ).save()
 
@@ -69,12 +74,12 @@ class Sweep:
         return {"fold": fold, "actual": "NA", "predicted": np.where(right, "NA", "None")}
 
     def jobs(self):
-        return read_jobs(self.folder)
+        return read_results(jobs_in(self.folder))
 
     def boards(self, metric=None):
         jobs = self.jobs()
         score = metric_for(jobs[0].task, metric)
-        return [build_board(title, group, model_keys(jobs), score) for title, group in contests(jobs).items()]
+        return [build_board(contest, model_keys(jobs), score) for contest in contests(jobs)]
 
 
 @pytest.fixture

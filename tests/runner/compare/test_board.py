@@ -3,6 +3,7 @@ import pytest
 
 from runner.compare.board import pareto_front
 from runner.compare.findings import describe_board
+from runner.compare.significance import corrected_t_test
 
 A = [0.92, 0.88, 0.95, 0.90, 0.85, 0.93, 0.89, 0.94, 0.91, 0.87]
 B = [0.90, 0.85, 0.91, 0.91, 0.80, 0.90, 0.88, 0.89, 0.90, 0.86]
@@ -81,3 +82,41 @@ def test_without_cross_validation_nothing_is_ranked(sweep):
 def test_pareto_front_keeps_equal_points_and_drops_beaten_ones():
     size, loss = np.array([1, 2, 2, 2, 5, 9]), np.array([9, 4, 4, 5, 4, 1.0])
     assert pareto_front(size, loss).tolist() == [True, True, True, False, False, True]
+
+
+def test_seeds_that_share_their_folds_are_averaged_but_add_no_folds(sweep):
+    for seed, (a, b) in enumerate([(A, B), (D, C)]):
+        sweep.add(a, algo="a", seed=seed, digest="loo")
+        sweep.add(b, algo="b", seed=seed, digest="loo")
+    (board,) = sweep.boards()
+    assert board.n_folds == 10
+    assert board.table["score"].tolist() == pytest.approx([np.mean(A + D), np.mean(B + C)])
+    differences = (np.array(A) + D - B - C) / 2
+    assert board.table["p_value"][1] == pytest.approx(corrected_t_test(differences, 1 / 9))
+
+
+def test_a_configuration_that_lacks_a_seed_is_ranked_apart(sweep):
+    for algo, seed, scores in (("a", 0, A), ("a", 1, C), ("b", 0, B), ("b", 1, C), ("lucky", 0, D)):
+        sweep.add(scores, algo=algo, seed=seed)
+    whole, partial = sweep.boards()
+    assert (whole.title, whole.table["configuration"].tolist()) == ("d seed=0,1", ["algo=a", "algo=b"])
+    assert (partial.title, partial.partial, whole.partial) == ("d seed=0", True, False)
+
+
+def test_leaves_are_a_mean_over_folds(sweep):
+    sweep.add(A, algo="a", leaves=[18] * 9 + [68])
+    assert sweep.boards()[0].table["n_leaves"].tolist() == [23]
+
+
+@pytest.mark.parametrize(
+    ("tree", "finding"), [(D, "Smallest tree"), (C, "Every tree is significantly worse")]
+)
+def test_a_baseline_is_ranked_but_is_never_the_smallest_tree(sweep, tree, finding):
+    sweep.add(tree, algo="tree")
+    sweep.add(A, algo="forest", leaves=None)
+    (board,) = sweep.boards()
+    section = describe_board(board)
+    assert (section.names[0], section.marks[0]) == ("algo=forest", "best, baseline")
+    assert board.table["smallest_not_worse"].tolist() == [False, tree is D]
+    assert board.table["pareto"].tolist() == [False, True]
+    assert section.findings[1].startswith(finding)

@@ -4,9 +4,10 @@ import pytest
 
 from runner.compare import compare_sweep
 from runner.compare.__main__ import main
+from runner.compare.canvas import MARKERS, Plot
 from runner.compare.plots import sweep_plot
 from runner.evaluation.metrics import METRICS
-from trees import InputError
+from trees import PALETTE, InputError
 
 SPREAD = np.array([-0.02, 0.01, 0.0, 0.02, -0.01])
 NAME = "=账户 </script><b>$x$ [red]"
@@ -30,12 +31,12 @@ def test_tasks_are_ranked_apart(sweep, capsys):
     assert capsys.readouterr().out.count("2 datasets are too few") == 2
 
 
-@pytest.mark.filterwarnings("error")  # matplotlib warns of a glyph that its font lacks
 def test_names_stay_text_everywhere(sweep, page, capsys):
     for depth in (1, 3, None):
         sweep.add(0.9 - 0.2 / (depth or 9) + SPREAD, dataset=NAME, max_depth=depth, leaves=2 ** (depth or 6))
     sweep.add(status="FAILED", dataset=NAME, max_depth=0)
     sweep.add(1 + 0 * SPREAD, status="REPLACED", dataset=NAME, max_depth=7)
+    (sweep.folder / "2/report.html").touch()
     compare_sweep(sweep.folder)
     assert NAME in capsys.readouterr().out
     board = pd.read_csv(sweep.folder / "leaderboard.csv", encoding="utf-8-sig")
@@ -55,14 +56,15 @@ def test_a_swept_number_is_plotted_in_order_with_zero_and_null_apart(sweep):
     for algo, lift in (("a", 0), ("b", 0.1)):
         for alpha, score in ((None, 0.7), (0.1, 0.8), (0, 0.5), (0.001, 0.6)):
             sweep.add(score + lift + SPREAD, algo=algo, alpha=alpha)
-    (axes,) = sweep_plot("d", sweep.boards()[0].table, "alpha", ["algo"], METRICS["accuracy"]).axes
-    at = {label.get_text(): label.get_position()[0] for label in axes.get_xticklabels()}
-    assert axes.get_xscale() == "log"
-    assert at["0"] < at["0.001"] < at["0.1"] < at["null"]
-    a, _, b, null_of_b = axes.lines
-    assert (a.get_label(), b.get_label()) == ("algo=a", "algo=b")
-    np.testing.assert_allclose(a.get_xydata(), [[at["0"], 0.5], [0.001, 0.6], [0.1, 0.8]])
-    np.testing.assert_allclose(null_of_b.get_xydata(), [[at["null"], 0.8]])
+    plot = sweep_plot(sweep.boards()[0].table, "alpha", ["algo"], METRICS["accuracy"])
+    at = {label: tick for tick, label in plot.x.ticks.items()}
+    assert plot.x.log
+    assert plot.x.low < at["0"] < at["0.001"] < at["0.1"] < at["null"] < plot.x.high
+    assert [name for _, _, name in plot.legend] == ["algo=a", "algo=b"]
+    expected = Plot(plot.x, plot.y)
+    expected.line([at["0"], 0.001, 0.1], [0.5, 0.6, 0.8], PALETTE[0])
+    expected.markers(at["null"], 0.8, MARKERS[1], PALETTE[1])
+    assert set(expected.marks) < set(plot.marks)
 
 
 def test_a_long_leaderboard_is_cut_in_the_terminal_but_keeps_the_smallest(sweep, capsys):

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 
+from runner.compare.board import build_board
+from runner.compare.contests import contests
 from runner.compare.findings import describe_ranking
 from runner.compare.ranking import build_ranking
+from runner.evaluation.metrics import metric_named
 
 SCORES = np.array(
     [
@@ -69,3 +72,13 @@ def test_other_folds_of_one_table_are_not_more_datasets(sweep):
     for cv in ("kfold", "repeated"):
         fill(sweep, SCORES[:1, :2], cv=cv)
     assert build_ranking(sweep.boards()) is None
+
+
+def test_a_negated_error_ranks_as_the_error_does(sweep):
+    fill(sweep, [[1, 2], [1, 2], [1.1e9, 1e9]], task="regression")
+    jobs, metric = sweep.jobs(), metric_named("neg_mean_absolute_error")
+    for job in jobs:
+        job.add_score(metric)
+    table = build_ranking([build_board(contest, ["algo"], metric) for contest in contests(jobs)]).table
+    assert table["configuration"].tolist() == ["algo=a", "algo=b"]
+    assert table["score"].tolist() == pytest.approx([1.1 ** (1 / 3), 4 ** (1 / 3)])

@@ -61,8 +61,8 @@ def test_depth(study):
 
 
 def test_leaves(study):
-    board = study("experiment=leaves", "dataset=iris", "cv.folds=2")
-    assert set(board["algo"]) == {path.stem for path in STUDIES.parent.glob("algo/*.yaml")}
+    board = study("experiment=leaves", "dataset=iris", "cv.folds=2", "algo.max_leaf_nodes=3,8")
+    assert set(board["algo"]) > ALGORITHMS | {"lookahead"}
     assert (board["n_leaves"] <= board["max_leaf_nodes"]).all()
     assert "iris-leaves" in plots()
 
@@ -77,7 +77,11 @@ def test_optuna(study):
 def test_worked_examples(study):
     leaves = study("experiment=worked_examples").set_index(["dataset", "algo"])["n_leaves"]
     assert len(leaves) == 18
-    assert (leaves["fish", "id3"], leaves["accounts_id", "id3"], leaves["pruning_example", "cart"]) == (
+    assert (
+        leaves["fish", "id3"],
+        leaves["accounts_id", "id3"],
+        leaves["pruning_example", "cart_textbook"],
+    ) == (
         3,
         10,
         6,
