@@ -11,6 +11,8 @@ from runner.config.dataset import DatasetConfig
 from runner.data.cells import Cells, from_frame
 from runner.data.conform import Conformer
 from runner.data.layout import unique_names
+from runner.data.phrases import some
+from runner.tracking.insides import serve_csv_as_text
 
 
 class LoggedTree:
@@ -20,10 +22,13 @@ class LoggedTree:
     def predict(self, rows: Any, params: dict[str, Any] | None = None) -> np.ndarray:
         """Predictions for a DataFrame, an array or records, read as `runner.predict` reads a file."""
         if isinstance(rows, dict):
-            rows = {name: np.atleast_1d(values) for name, values in rows.items()}
+            rows = {name: values if np.ndim(values) else [values] for name, values in rows.items()}
         elif isinstance(rows, np.ndarray) and rows.ndim == 1 and rows.dtype == object:
             rows = rows.tolist()
         frame = pd.DataFrame(rows)
+        if not len(frame.columns):  # MLflow drops those that the signature does not name
+            names = some([feature.name for feature in self.model.tree_.schema.features])
+            raise trees.InputError(f"Give a DataFrame or records with the model's column names: {names}.")
         table = from_frame(frame)
         named = any(isinstance(label, str) for label in frame.columns)
         conform = Conformer(self.model, Cells(unique_names(table.column_names), [], named), DatasetConfig())
@@ -37,4 +42,5 @@ class LoggedTree:
 
 
 def _load_pyfunc(path: str) -> LoggedTree:
+    serve_csv_as_text()
     return LoggedTree(trees.load(path))

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from runner.config.schema import TrackingConfig
 from runner.console import cli
-from runner.record import jobs_in
-from runner.tracking import address, keep_local
+from runner.record import SWEEP_RECORD, jobs_in
+from runner.tracking import links
+from runner.tracking.address import Address
+from runner.tracking.connection import failures, open_store
 from trees import InputError
 
 USAGE = """
@@ -28,21 +30,19 @@ def main(argv: Sequence[str]) -> int:
     if not jobs:
         raise InputError(f"There is no run in {options['folder']}.")
 
-    keep_local()
-    from runner.tracking.store import Store, failures
+    store = open_store(Address.of(options["uri"]), options["experiment"])
+    from runner.tracking.sweeps import log_sweep
+    from runner.tracking.views import save_view_of_all
 
-    uri = address.resolve(options["uri"])
-    with failures(uri):
-        store = Store(address.reveal(uri), options["experiment"])
+    with failures(store.address):
         sent = sum(store.catch_up(job) for job in jobs)
-        if (folder / "comparison.html").is_file():
-            store.attach_comparison(
-                folder, [p for p in folder.iterdir() if p.suffix in (".csv", ".html", ".png", ".svg")]
-            )
-        store.save_view(jobs[0].sweep)
-        link = address.table_link(address.ui_address(uri), store.experiment_id, jobs[0].sweep)
+        if (folder / SWEEP_RECORD).is_file():
+            log_sweep(store, folder, store.experiment_id)
+            link = links.view_link(store.experiment_id, links.view_key(jobs[-1].sweep))
+        else:
+            link = save_view_of_all(store, store.experiment_id)
     print(f"Uploaded {sent} of the {len(jobs)} in {options['folder']}.")
-    print(address.directions(uri, link))
+    print(links.directions(store.address, link))
     return 0
 
 

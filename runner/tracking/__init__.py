@@ -1,43 +1,25 @@
-"""MLflow tracking. MLflow is imported only once a store is opened."""
+"""MLflow tracking. MLflow itself is imported only once a store is opened."""
 
-import os
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
-from runner.record import jobs_in
-from runner.tracking.address import resolve, reveal
+from runner.tracking.address import Address
+from runner.tracking.connection import failures, open_store
 
-MODEL = re.compile(r"(?:runs:/)?(?P<run>[0-9a-f]{32})(?:/model)?")
-
-
-def keep_local() -> None:
-    """MLflow reads these when it is imported. Without them it contacts outside hosts."""
-    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
-    os.environ.setdefault("MLFLOW_MODEL_CATALOG_URI", "")
-    os.environ.setdefault("MLFLOW_DISABLE_AGENT_HINT", "1")
+COMPARISON_FILES = ("comparison.html", "leaderboard.csv", "ranks.csv", "table.tex", "table.md", "plot-*.svg")
+RUN = re.compile(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?")
 
 
 def names_model(name: str) -> bool:
-    return MODEL.fullmatch(name) is not None
+    """Whether this is a run's id, `runs:/ID/model`, `models:/NAME/1` or another name that MLflow resolves."""
+    return name.startswith("models:/") or RUN.fullmatch(name) is not None
 
 
 def download_model(name: str, uri: str | None = None) -> Path:
-    """A local copy of a run's model.json, which lasts until the process ends."""
-    keep_local()
-    from runner.tracking.store import Store, failures
+    """A local copy of a model.json in the store, which lasts until the process ends. No code is run."""
+    store = open_store(Address.of(uri))
+    from runner.tracking.downloads import model_of_run, registered_model
 
-    with failures(resolve(uri)):
-        return Store(reveal(resolve(uri)), create=False).download(MODEL.sub(r"\g<run>", name), "model.json")
-
-
-def log_sweep(folder: Path, files: Sequence[Path]) -> None:
-    """Add a sweep's comparison to the store that holds its runs, if one does."""
-    tracked = [job for job in jobs_in(folder) if job.status == "FINISHED" and job.run_id]
-    if tracked and files:
-        keep_local()
-        from runner.tracking.store import Store, failures
-
-        uri = str(tracked[-1].tracking_uri)
-        with failures(uri):
-            Store(reveal(uri), create=False).attach_comparison(folder, files)
+    with failures(store.address):
+        run = RUN.fullmatch(name)
+        return model_of_run(store, run[1]) if run else registered_model(store, name)

@@ -1,93 +1,87 @@
-"""Where runs are tracked, and links into the UI.
-
-Configs, files and messages hold an address without credentials. The full one stays in this process.
-"""
+"""Where runs are tracked."""
 
 import os
 import re
-import zlib
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, unquote, urlencode
 
-from runner.console.cli import command_line, without_credentials
-from trees import InputError
+from runner.config.credentials import conceal, reveal
+from runner.record import Job
 
-DEFAULT_STORE = "outputs/mlflow.db"
-DEFAULT_PORT = 5000
+DEFAULT_STORE = Path("outputs/mlflow.db")
+ARTIFACTS = "mlartifacts"
 SQLITE = "sqlite:///"
-
-_full: dict[str, str] = {}
-
-
-def conceal(uri: str) -> str:
-    """The address without its user, password or query. `reveal` gives them back."""
-    public = uri if uri.startswith(SQLITE) else without_credentials(uri).partition("?")[0]
-    if public != uri:
-        _full[public] = uri
-    return public
+ROUTING_KEYS = ("host", "port", "unix_socket", "user", "sslmode", "charset", "driver")  # hold no secret
 
 
-def conceal_override(override: str) -> str:
-    key, _, value = override.partition("=")
-    return f"{key}=" + conceal(value.strip("'\"")) if key.endswith("tracking.uri") else override
+def sqlite_uri(file: Path) -> str:
+    return SQLITE + file.expanduser().resolve().as_posix().replace("%", "%25").replace("?", "%3F")
 
 
-def reveal(uri: str) -> str:
-    if uri not in _full:
-        conceal(os.environ.get("MLFLOW_TRACKING_URI", ""))
-    return _full.get(uri, uri)
+@dataclass(frozen=True)
+class Address:
+    uri: str  # with its credentials; str() leaves them out
+    own: bool = False  # the default store, which nobody named. No other is ever migrated
 
+    @classmethod
+    def of(cls, uri: str | None) -> "Address":
+        """The store in effect. A path means a SQLite file, and is made absolute."""
+        uri = uri or os.environ.get("MLFLOW_TRACKING_URI")
+        if not uri:
+            return cls(sqlite_uri(DEFAULT_STORE), own=True)
+        if uri.startswith(SQLITE):
+            path, mark, query = uri.removeprefix(SQLITE).partition("?")
+            return cls(sqlite_uri(Path(unquote(path))) + mark + query)
+        if uri.endswith(".db") and "://" not in uri:
+            return cls(sqlite_uri(Path(uri)))
+        return cls(reveal(uri))
 
-def resolve(uri: str | None) -> str:
-    """The store in effect. A path means a SQLite file, and is made absolute."""
-    uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_STORE
-    if uri.startswith(SQLITE) or (uri.endswith(".db") and "://" not in uri):
-        return SQLITE + Path(uri.removeprefix(SQLITE)).expanduser().resolve().as_posix()
-    return conceal(uri)
+    @classmethod
+    def holding(cls, job: Job) -> "Address":
+        """The store of a logged job. If the two were moved or copied together, the one now beside it."""
+        address = cls.of(job.tracking_uri)
+        if address.file is None:
+            return address
+        for folder in (*job.folder.resolve().parents, DEFAULT_STORE.parent):
+            if (folder / address.file.name).is_file() and (folder / ARTIFACTS / str(job.run_id)).is_dir():
+                address = cls(sqlite_uri(folder / address.file.name))
+                break
+        usual = cls.of(None)
+        return usual if usual.uri == address.uri else address
 
+    def __str__(self) -> str:
+        return conceal(self.uri)
 
-def store_file(uri: str) -> Path | None:
-    return Path(uri.removeprefix(SQLITE).partition("?")[0]) if uri.startswith(SQLITE) else None
+    @property
+    def file(self) -> Path | None:
+        if not self.uri.startswith(SQLITE):
+            return None
+        return Path(unquote(self.uri.removeprefix(SQLITE).partition("?")[0]))
 
+    @property
+    def is_server(self) -> bool:
+        return re.match("https?://", self.uri) is not None
 
-def require_store(uri: str) -> None:
-    if (file := store_file(uri)) and not file.is_file():
-        raise InputError(f"There is no MLflow store at {file}. `python -m runner` makes one.")
+    @property
+    def is_database(self) -> bool:
+        return re.match(r"(sqlite|postgresql|mysql|mssql)(\+\w+)?://", self.uri) is not None
 
+    @property
+    def artifacts(self) -> Path:
+        """Where a new experiment in a database keeps its files."""
+        return (self.file or DEFAULT_STORE.resolve()).with_name(ARTIFACTS)
 
-def is_server(uri: str) -> bool:
-    return re.match("https?://", uri) is not None
+    def option(self) -> list[str]:
+        """What another command needs to find this store: all of a database's address but its secrets."""
+        if self.uri == Address.of(None).uri:
+            return []
+        if self.file or not self.is_database:
+            return [f"uri={self}"]
+        place, _, query = re.sub(r"(?<=://)([^:@/]*):\S*@", r"\1@", self.uri).partition("?")
+        routing = urlencode([pair for pair in parse_qsl(query) if pair[0] in ROUTING_KEYS], safe="/")
+        return [f"uri={place}?{routing}" if routing else f"uri={place}"]
 
-
-def ui_address(uri: str) -> str:
-    return uri.rstrip("/") if is_server(uri) else f"http://127.0.0.1:{DEFAULT_PORT}"
-
-
-def directions(uri: str, link: str) -> str:
-    """A link, and what must be running for it to open."""
-    if is_server(uri):
-        return f"MLflow  {link}"
-    command = command_line("runner.ui", *([] if uri == resolve(None) else [f"uri={uri}"]))
-    return f"MLflow  start the UI with `{command}`, then open\n        {link}"
-
-
-def _link(base: str, route: str, **query: str) -> str:
-    return f"{base}/#/{route}?{urlencode({'workflowType': 'machine_learning', **query})}"
-
-
-def run_link(base: str, experiment_id: str, run_id: str, artifact: str = "") -> str:
-    return _link(base, f"experiments/{experiment_id}/runs/{run_id}" + (artifact and f"/artifacts/{artifact}"))
-
-
-def sweep_filter(sweep: str | None) -> str:
-    quote = '"' if sweep and "'" in sweep else "'"
-    return f"tags.sweep = {quote}{sweep}{quote}" if sweep else ""
-
-
-def view_key(sweep: str | None) -> str:
-    return f"sweep-{zlib.crc32(sweep.encode()):08x}" if sweep else "runs"
-
-
-def table_link(base: str, experiment_id: str, sweep: str | None = None) -> str:
-    """Opens the view that `Store.save_view` saved."""
-    return _link(base, f"experiments/{experiment_id}/runs", viewStateShareKey=view_key(sweep))
+    @property
+    def has_password(self) -> bool:
+        return not self.file and re.search(r"://[^:@/]*:\S*@|[?&]password=", self.uri) is not None

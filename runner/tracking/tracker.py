@@ -5,20 +5,20 @@ the only writer however many workers there are, and it outlives a killed command
 """
 
 import atexit
-import os
 import pickle
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from runner.console.cli import collect_garbage_rarely, command_line, say
+from runner.console.cli import collect_garbage_rarely, command_line, leave, say
 from runner.record import Job
-from runner.tracking import address, keep_local
+from runner.tracking import links
+from runner.tracking.address import Address
+from runner.tracking.connection import failures, load_mlflow, open_store
 from trees import InputError
 
 if TYPE_CHECKING:
@@ -51,16 +51,22 @@ def _stop_early() -> None:
             process.kill()
 
 
+class Reply(NamedTuple):
+    experiment_id: str | None
+    error: str | None
+    notes: list[str]
+
+
 class Tracker:
-    """Requests return at once. After a failure the rest are dropped, and `finish` reports it."""
+    """Requests return at once. After a failure the rest are dropped, and `report` says so."""
 
     def __init__(self, config: "TrackingConfig") -> None:
-        self.uri, self.experiment = address.resolve(config.uri), config.experiment
+        self.address, self.experiment = Address.of(config.uri), config.experiment
         self.failed = self._used = False
         self._lock = threading.Lock()
         self._process = (_early.pop() if _early else _start()) if config.enabled else None
         _stop_early()
-        self._send(address.reveal(self.uri), self.experiment)
+        self._send(self.address, self.experiment)
 
     def __enter__(self) -> "Tracker":
         return self
@@ -76,11 +82,15 @@ class Tracker:
             )
 
     def connect(self) -> None:
-        """Refuse a server that does not answer. A local store is not worth waiting for."""
-        if self._process and not address.store_file(self.uri):
-            _, error = self._wait()
-            if error:
-                raise InputError(f"{error} Check tracking.uri and MLFLOW_TRACKING_URI, or use tracking=none.")
+        """Refuse a store that cannot be used. For a file, that is known without waiting for MLflow."""
+        file = self.address.file
+        if self._process and file is None and (error := self._wait().error):
+            raise InputError(f"{error} Check tracking.uri and MLFLOW_TRACKING_URI, or use tracking=none.")
+        if self._process and file and file.is_file() and not self.address.own:
+            from runner.tracking import database
+
+            with failures(self.address):
+                database.check(self.address)
 
     def record(self, job: Job) -> None:
         self._request("record", job)
@@ -91,35 +101,26 @@ class Tracker:
     def discard(self, job: Job) -> None:
         self._request("discard", job)
 
-    def attach_comparison(self, folder: Path, files: Sequence[Path]) -> None:
-        self._request("attach_comparison", folder, files)
-
-    def save_view(self, sweep: str) -> None:
-        self._request("save_view", sweep)
-
     def log_sweep(self, folder: Path) -> None:
         self._request("log_sweep", folder)
 
     def report(self, folder: Path) -> None:
         """Wait for everything asked so far. Print the link to a run or a sweep, or how to upload it later."""
-        if experiment_id := self.finish(folder):
-            base, job = address.ui_address(self.uri), Job.read(folder)
-            if job:
-                link = address.run_link(base, experiment_id, str(job.run_id))
-            else:
-                link = address.table_link(base, experiment_id, folder.absolute().name)
-            print(address.directions(self.uri, link))
-
-    def finish(self, folder: Path) -> str | None:
-        """Wait for everything asked so far, and give the experiment's id if it all went well."""
         if not (self._process and self._used):
-            return None
-        experiment_id, error = self._wait()
-        if error:
+            return
+        experiment_id, error, notes = self._wait()
+        for note in notes:
+            say(note)
+        if error or not experiment_id:
             self.failed = True
-            upload = command_line("runner.upload", folder, f"uri={self.uri}", f"experiment={self.experiment}")
+            words = [*self.address.option(), f"experiment={self.experiment}"]
+            upload = command_line("runner.upload", folder, *words)
             say(f"Error: {error} The folder is complete. To upload it later:\n  {upload}")
-        return None if error else experiment_id
+        elif job := Job.read(folder):
+            print(links.directions(self.address, links.run_link(experiment_id, str(job.run_id))))
+        else:
+            view = links.view_link(experiment_id, links.view_key(folder.absolute().name))
+            print(links.directions(self.address, view))
 
     def _request(self, method: str, *args: Any) -> None:
         self._used = True
@@ -131,13 +132,13 @@ class Tracker:
                 self._process.stdin.write(pickle.dumps(message))
                 self._process.stdin.flush()
 
-    def _wait(self) -> tuple[str | None, str | None]:
+    def _wait(self) -> Reply:
         assert self._process and self._process.stdout
         self._send("reply")
         try:
             return pickle.load(self._process.stdout)
         except (EOFError, ValueError):
-            return None, "The process that logs to MLflow ended early."
+            return Reply(None, "The process that logs to MLflow ended early.", [])
 
 
 def serve() -> None:
@@ -147,27 +148,29 @@ def serve() -> None:
     collect_garbage_rarely()
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
+    load_mlflow()
+    from runner.tracking.sweeps import log_sweep
 
-    keep_local()
-    from runner.tracking.store import Store, failures
-
-    store, experiment_id, error = None, None, None
+    store, error = None, None
+    notes: list[str] = []
     with suppress(EOFError, OSError, pickle.UnpicklingError):
-        uri, experiment = pickle.load(requests)
+        address, experiment = pickle.load(requests)
         while True:
             method, *args = pickle.load(requests)
             try:
                 if not error:
-                    with failures(address.conceal(uri)):
-                        store = store or Store(uri, experiment)
+                    store = store or open_store(address, experiment, notes.append)
+                    with failures(address):
                         experiment_id = store.experiment_id
-                        if method != "reply":
+                        if method == "log_sweep":
+                            log_sweep(store, args[0], experiment_id)
+                        elif method != "reply":
                             getattr(store, method)(*args)
             except InputError as failure:
                 error = str(failure)
             if method == "reply":
-                pickle.dump((experiment_id, error), replies)
+                pickle.dump(Reply(None if error else experiment_id, error, notes), replies)
                 replies.flush()
     if store and not error:
         store.abandon()
-    os._exit(0)
+    leave(0)

@@ -1,0 +1,194 @@
+"""Every use of MLflow's insides, each with what it buys. tests/runner/tracking fails when one changes.
+
+MLflow is imported only inside the functions that need it, so that a schema is checked without waiting for it.
+"""
+
+import json
+import os
+import re
+import sys
+import time
+import warnings
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.request import url2pathname
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+DESCRIPTION = "mlflow.note.content"
+VIEW = "mlflow.sharedViewState."
+FILE_COLUMNS = (
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
+
+
+def schema_state(connection: "Connection") -> str:
+    """Whether the schema is "empty", "older", "current" or "unknown".
+
+    Buys: a store is judged without opening it, which would migrate it.
+    """
+    import sqlalchemy
+
+    tables = set(sqlalchemy.inspect(connection).get_table_names())
+    revision = None
+    if "alembic_version" in tables:
+        revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+    if revision is None:
+        return "unknown" if tables & {"experiments", "runs", "metrics", "params", "tags"} else "empty"
+    known, superseded = _revisions()
+    return "older" if revision in superseded else "current" if revision in known else "unknown"
+
+
+@cache
+def _revisions() -> tuple[set[str], set[str]]:
+    package = find_spec("mlflow")
+    assert package and package.origin
+    migrations = Path(package.origin).parent.glob("store/db_migrations/versions/*.py")
+    source = "\n".join(path.read_text(encoding="utf-8") for path in migrations)
+    known, superseded = (
+        set(re.findall(f'^{key} = "(.+)"', source, re.M)) for key in ("revision", "down_revision")
+    )
+    return known, superseded
+
+
+def make_current(uri: str, artifacts: Path) -> None:
+    """Create or migrate the tables.
+
+    Buys: the Default experiment's files go with the others, not to ./mlruns.
+    """
+    from mlflow.store.db.utils import _initialize_tables
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+    from sqlalchemy import NullPool, create_engine
+
+    _initialize_tables(create_engine(uri, poolclass=NullPool))
+    SqlAlchemyStore(uri, artifacts.as_uri()).engine.dispose()
+
+
+def follow_move(connection: "Connection", artifacts: Path, own: bool) -> None:
+    """Point a SQLite store at the files that lie beside it, if both have been moved or copied.
+
+    Buys: outputs/ works anywhere. MLflow stores absolute locations, and has no call to change one.
+    A store that is not our own changes only where its files are found at the new place.
+    """
+    from sqlalchemy.exc import OperationalError
+
+    def moved(table: str, column: str) -> dict[str, str]:
+        stored = connection.exec_driver_sql(f"SELECT {column} FROM {table}").scalars()
+        found = (re.fullmatch(f"(file:.*/{artifacts.name})(/.*)?", uri or "") for uri in stored)
+        return {old[0]: old[2] or "" for old in found if old and old[1] != artifacts.as_uri()}
+
+    def repoint(table: str, column: str, old: str, tail: str) -> None:
+        change = f"UPDATE {table} SET {column} = ? WHERE {column} = ?"
+        connection.exec_driver_sql(change, (artifacts.as_uri() + tail, old))
+
+    if not (experiments := moved("experiments", "artifact_location")):
+        return
+    with suppress(OperationalError):  # a read-only copy can still be read
+        followed = set()
+        for table, column in FILE_COLUMNS:
+            for old, tail in moved(table, column).items():
+                if (artifacts / url2pathname(tail[1:])).exists():
+                    repoint(table, column, old, tail)
+                    followed.add(old.removesuffix(tail))
+        for old, tail in experiments.items():
+            if own or old.removesuffix(tail) in followed:
+                repoint("experiments", "artifact_location", old, tail)
+
+
+def table_tag(path: str) -> dict[str, str]:
+    """The tag that makes a JSON artifact a table.
+
+    Buys: `log_table` would append to the table of an interrupted upload, and takes three more requests.
+    """
+    return {"mlflow.loggedArtifacts": json.dumps([{"path": path, "type": "table"}])}
+
+
+def saved_view(
+    name: str,
+    where: str,
+    columns: Sequence[str],
+    order: tuple[str, bool],
+    charts: Mapping[str, Any],
+    made: int | None = None,
+) -> str:
+    """A view as the UI saves it. `order` is a column and whether it ascends; `charts` gives each one's axes.
+
+    Buys: a link that opens on the parameters and scores, in order. Without a view the table shows neither.
+    """
+    state: dict[str, object] = {
+        "searchFilter": where,
+        "selectedColumns": columns,
+        "columnOrder": columns,
+        "orderByKey": order[0],
+        "orderByAsc": order[1],
+        "runsHiddenMode": "SHOW_ALL",
+    }
+    if charts:
+        state["isAccordionReordered"] = True  # keeps this section above those that the UI adds
+        state["compareRunSections"] = [{"uuid": "sweep", "name": "Sweep", "display": True, "columns": 1}]
+        state["compareRunCharts"] = [
+            {"type": "PARALLEL", "uuid": key, "metricSectionId": "sweep"}
+            | {"selectedParams": params, "selectedMetrics": metrics}
+            for key, (params, metrics) in charts.items()
+        ]
+    now = made or int(time.time() * 1000)
+    return json.dumps({"name": name, "createdAt": now, "updatedAt": now, "state": json.dumps(state)})
+
+
+def read_view(value: str) -> tuple[str | None, int, str]:
+    """A saved view's name, time and filter. A bare state has no name, and the UI does not list it."""
+    view = json.loads(value)
+    if "state" in view:
+        return view["name"], view["createdAt"], ""
+    return None, 0, view.get("searchFilter", "")
+
+
+def chart_keeps_all(values: Sequence[str | None]) -> bool:
+    """Whether parallel coordinates draw every run. They drop gaps, and a mix of words and numbers."""
+    numbers = [re.fullmatch(r"-?[\d.]+(e[+-]?\d+)?", value) is not None for value in values if value]
+    return all(values) and (all(numbers) or not any(numbers))
+
+
+def ui_app(uri: str, artifacts: Path) -> Any:
+    """The ASGI application of `mlflow server`, with ui.js in its page.
+
+    Buys: a view survives Back and a reload; and one process, which starts sooner and cannot be orphaned.
+    """
+    os.environ.update(
+        _MLFLOW_SERVER_FILE_STORE=uri,
+        _MLFLOW_SERVER_REGISTRY_STORE=uri,
+        _MLFLOW_SERVER_ARTIFACT_ROOT="mlflow-artifacts:/",
+        _MLFLOW_SERVER_ARTIFACT_DESTINATION=artifacts.as_uri(),
+        _MLFLOW_SERVER_SERVE_ARTIFACTS="true",
+        MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false",
+    )
+    with warnings.catch_warnings(action="ignore"):  # of MLflow's own use of Starlette
+        from mlflow.server import app
+        from mlflow.server.fastapi_app import create_fastapi_app
+
+    script = Path(__file__).with_name("ui.js").read_text(encoding="utf-8")
+    page = Path(str(app.static_folder), "index.html").read_text(encoding="utf-8")
+    app.view_functions["serve"] = lambda: page.replace("<head>", f"<head><script>{script}</script>", 1)
+    return create_fastapi_app(app)
+
+
+def serve_csv_as_text() -> None:
+    """In `mlflow models serve`, hand a CSV request's cells over as they were written.
+
+    Buys: the levels NA, None and 010. MLflow's parser makes them missing, or a number, and has no setting.
+    """
+    import pandas as pd
+
+    def parse_csv_input(csv_input: Any, schema: Any = None) -> pd.DataFrame:
+        return pd.read_csv(csv_input, dtype=str, keep_default_na=False, na_values=[""])
+
+    if "mlflow.pyfunc.scoring_server.app" in sys.modules:
+        vars(sys.modules["mlflow.pyfunc.scoring_server"]).update(parse_csv_input=parse_csv_input)

@@ -1,0 +1,85 @@
+"""The files of a logged model: model.json, its signature, and all that loads it on another machine."""
+
+import atexit
+import json
+import re
+import shutil
+import tempfile
+import tomllib
+import zipfile
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+import mlflow.pyfunc
+from mlflow.models import Model, ModelSignature
+from mlflow.types.schema import AnyType, ColSpec, Schema
+
+import trees
+
+PACKAGES = (Path(trees.__file__).parent, Path(__file__).parents[1])
+LABEL_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
+
+
+def scratch_folder() -> Path:
+    """A new folder that lasts until the process ends."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def save_model(saved: Path, folder: Path, run_id: str, model_id: str | None) -> None:
+    mlflow.pyfunc.save_model(
+        folder,
+        loader_module="runner.pyfunc",
+        data_path=str(saved),
+        code_paths=_code(),
+        pip_requirements=_project()[1],
+        mlflow_model=Model(run_id=run_id, model_id=model_id, signature=_signature(saved)),
+    )
+
+
+def _signature(saved: Path) -> ModelSignature:
+    """The model reads a column as it reads a file's, so it takes any type, and names one that it lacks.
+
+    Under `double`, MLflow would refuse whole numbers. The file is read as JSON, which spares loading Numba.
+    """
+    tree = json.loads(saved.read_bytes())["model"]["tree"]
+    inputs = [ColSpec(AnyType(), feature["name"], required=False) for feature in tree["features"]]
+    answer = LABEL_TYPES[type(tree["classes"][0])] if tree["classes"] else "double"
+    return ModelSignature(Schema(list(inputs)), Schema([ColSpec(answer)]))
+
+
+@cache
+def _code() -> list[str]:
+    """gaintree travels with the model. On the package index, its names belong to other projects."""
+    folder = scratch_folder()
+    archive = folder / f"gaintree-{_project()[0]}.zip"
+    with zipfile.ZipFile(
+        archive, "w", zipfile.ZIP_DEFLATED, compresslevel=3, strict_timestamps=False
+    ) as packed:
+        for package in PACKAGES:
+            for path in sorted(package.rglob("*")):
+                if "__pycache__" not in path.relative_to(package).parts:
+                    packed.write(path, path.relative_to(package.parent))
+    loader = shutil.copyfile(Path(__file__).with_name("bootstrap.py"), folder / "runner.py")
+    return [str(archive), str(loader)]
+
+
+@cache
+def _project() -> tuple[str, list[str]]:
+    """gaintree's version, and its dependencies at the versions installed here."""
+    checkout = PACKAGES[0].with_name("pyproject.toml")
+    project = (
+        tomllib.loads(checkout.read_text(encoding="utf-8")).get("project", {}) if checkout.is_file() else {}
+    )
+    if project.get("name") == "gaintree":
+        version, needs = project["version"], project["dependencies"]
+    else:
+        version, needs = metadata.version("gaintree"), metadata.requires("gaintree") or []
+    pins = []
+    for name in (re.split(r"[^\w.-]", need)[0] for need in needs if "extra ==" not in need):
+        installed = next(iter(metadata.distributions(name=name)), None)
+        if installed:
+            pins.append(f"{name}=={installed.version.partition('+')[0]}")
+    return version, pins
