@@ -26,6 +26,7 @@ def to_python(tree: Tree) -> str:
         f"COLUMNS = { {feature.name: feature.kind for feature in used}!r}",
         f"CLASSES = {None if tree.classes is None else tree.classes.tolist()!r}",
         f"COSTS = {None if tree.costs is None else (tree.costs / tree.costs.max()).tolist()!r}",
+        f"CUT_OFF = {None if tree.threshold is None else (tree.positive, float(tree.threshold))!r}",
         f"TOLERANCE = {VOTE_TOLERANCE!r}",
         "SPLITS = {",
         *(_split(tree, node) for node in np.flatnonzero(~tree.is_leaf).tolist()),
@@ -33,6 +34,7 @@ def to_python(tree: Tree) -> str:
         "ANSWERS = {",
         *(f"    {node}: {answer!r}," for node, answer in _answers(tree).items()),
         "}",
+        *_formulas(tree),
     ]
     return "\n".join(lines) + "\n"
 
@@ -62,3 +64,14 @@ def _answers(tree: Tree) -> dict[int, dict[int, float]]:
     for node, index, value in zip(nodes[row].tolist(), k.tolist(), estimate[row, k].tolist(), strict=True):
         answers[node][index] = value
     return answers
+
+
+def _formulas(tree: Tree) -> list[str]:
+    if tree.formulas is None:
+        return []
+    lines = []
+    for node in ends_at(tree).tolist():
+        intercept, terms, low, high = tree.formulas.at(node)
+        named = [(tree.schema.names[term.column], *term[1:]) for term in terms]
+        lines.append(f"    {node}: {(intercept, named, low, high)!r},")
+    return ["FORMULAS = {", *lines, "}"]

@@ -1,8 +1,15 @@
 """Awkward tables, a model of every kind fitted on them, and the exports run as their users would."""
 
+import os
+import shutil
+import socket
 import sqlite3
+import subprocess
+import sys
+import time
 from contextlib import closing
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +18,8 @@ import pandas as pd
 import pytest
 
 import trees
+from tests.conftest import unavailable
+from tests.trees.export import scorers
 
 COSTS = [[0, 1, 4], [2, 0, 1], [1, 3, 0]]
 MODELS = {
@@ -30,6 +39,11 @@ MODELS = {
     "lookahead_regressor": lambda: trees.LookaheadRegressor(max_leaf_nodes=6),
 }
 LEVELS = ["O'Brien", "a & b", "<5", 'x,"y"', "</script>", "=1+1", "${x}", "真", "", "None", "010", "a\\"]
+AWKWARD = [
+    *LEVELS,
+    *["paris", "Paris", "páris", "paris ", " paris", "ｐａｒｉｓ", "NULL", "1", "01", "1.0", "😀", "😁"],
+    *["a\\\\", "a\\n", "a\nb", "a\tb", "`", "%s", ":x", "?", "*/ 1 /*", "--", "${spark.master}", "{0}"],
+]
 
 
 class Case(NamedTuple):
@@ -121,3 +135,115 @@ def as_module():
         return namespace
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sqlite():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        yield scorers.Database("sqlite", connection.cursor())
+
+
+@pytest.fixture(scope="session")
+def duckdb():
+    import duckdb
+
+    settings = {"threads": 1, "autoinstall_known_extensions": False}
+    with duckdb.connect(config=settings) as connection:
+        connection.execute("SET TimeZone = 'Asia/Shanghai'")
+        yield scorers.Database("duckdb", connection)
+
+
+@pytest.fixture(scope="session")
+def postgresql(postgres):
+    import psycopg2
+
+    with closing(psycopg2.connect(postgres.replace("+psycopg2", ""))) as connection:
+        connection.autocommit = True
+        cursor = connection.cursor()
+        cursor.execute("CREATE SCHEMA exports; SET search_path = exports; SET TIME ZONE 'Asia/Shanghai'")
+        yield scorers.Database("postgres", cursor, "%s")
+
+
+@pytest.fixture(scope="session")
+def mariadb(tmp_path_factory):
+    """A new server on 127.0.0.1, with the default collation, which ignores case, accents and end spaces."""
+    program = shutil.which("mariadbd", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    if program is None or not find_spec("pymysql"):
+        unavailable("a MariaDB server and PyMySQL")
+    import pymysql
+
+    folder = tmp_path_factory.mktemp("mariadb")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [program, "--no-defaults", f"--datadir={folder}", "--socket=socket", "--log-error=log.txt"]
+    command += ["--bind-address=127.0.0.1", f"--port={port}", "--skip-grant-tables", "--skip-name-resolve"]
+    command += ["--skip-innodb", "--default-storage-engine=MyISAM", *["--user=root"] * (os.geteuid() == 0)]
+    with subprocess.Popen(command, cwd=folder) as server:
+        try:
+            deadline, log = time.monotonic() + 60, folder / "log.txt"
+            while not (log.exists() and "ready for connections" in log.read_text()):
+                assert server.poll() is None and time.monotonic() < deadline, log.read_text()
+                time.sleep(0.05)
+            with pymysql.connect(host="127.0.0.1", port=port, user="root", autocommit=True) as connection:
+                cursor = connection.cursor()
+                cursor.execute("CREATE DATABASE exports CHARACTER SET utf8mb4")
+                cursor.execute("USE exports")
+                cursor.execute("SET time_zone = '+08:00'")
+                yield scorers.Database("mysql", cursor, "%s", "`", datetime64="DATETIME(6)")
+        finally:
+            server.kill()
+
+
+def needs_java(package):
+    if shutil.which("java") is None or not find_spec(package):
+        unavailable(f"Java and {package}")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    needs_java("pyspark")
+    from pyspark.sql import SparkSession
+
+    settings = {
+        "spark.master": "local[1]",
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.sql.codegen.wholeStage": "false",  # compiling takes longer than these few rows do
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.session.timeZone": "Asia/Shanghai",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark")),
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        session = SparkSession.builder.config(map=settings).getOrCreate()
+    yield scorers.Spark(session)
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def pmml():
+    needs_java("pypmml")
+    from pypmml import PMMLContext
+
+    PMMLContext.getOrCreate(java_opts=["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"])
+    yield scorers.pmml
+    PMMLContext.shutdown()
+
+
+SERVED = [pytest.param(name, marks=pytest.mark.integration) for name in ("postgresql", "mariadb", "spark")]
+DATABASES = ["sqlite", "duckdb", *SERVED]
+
+
+@pytest.fixture(params=DATABASES)
+def database(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["python", "onnx", *DATABASES, pytest.param("pmml", marks=pytest.mark.integration)])
+def scorer(request):
+    if request.param in ("python", "onnx"):
+        return getattr(scorers, request.param)
+    return request.getfixturevalue(request.param)

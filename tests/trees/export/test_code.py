@@ -1,4 +1,4 @@
-"""Exported Python and SQL give `predict`'s answer on every row."""
+"""Exported Python and plain SQL give `predict`'s answer on every row."""
 
 import datetime
 import subprocess
@@ -10,7 +10,9 @@ import pandas as pd
 import pytest
 
 import trees
-from trees.export import sql, sql_terms
+from trees.export.sql import cases
+from trees.export.sql.dialects import PLAIN
+from trees.export.sql.terms import Terms
 from trees.kernels.records import SPREAD
 
 
@@ -18,6 +20,8 @@ from trees.kernels.records import SPREAD
 def agree(in_sqlite, as_module):
     def check(model, table):
         expected = model.predict(table).tolist()
+        if model.tree_.formulas is not None:
+            expected = pytest.approx(expected, rel=1e-12)
         assert in_sqlite(model.export("sql"), table) == expected
         predict = as_module(model.export("python"))["predict"]
         assert [predict(row) for row in table.to_dict("records")] == expected
@@ -30,20 +34,15 @@ def test_every_algorithm_on_missing_values_and_unseen_levels(case, agree):
     agree(case.model, case.rows)
 
 
-def test_sql_without_nesting(case, in_sqlite, monkeypatch):
-    monkeypatch.setattr(sql, "MAX_NESTING", 1)
-    assert in_sqlite(case.model.export("sql"), case.rows) == case.model.predict(case.rows).tolist()
+def test_sql_without_nesting(case, agree, monkeypatch):
+    monkeypatch.setattr(cases, "MAX_NESTING", 1)
+    agree(case.model, case.rows)
 
 
-def test_python_probabilities(case, as_module):
-    predict_proba = as_module(case.model.export("python"))["predict_proba"]
-    rows = case.rows.to_dict("records")
-    if case.model.task == "regression":
-        with pytest.raises(TypeError, match="regression"):
-            predict_proba(rows[0])
-    else:
-        found = pd.DataFrame(map(predict_proba, rows))[case.model.classes_]
-        np.testing.assert_allclose(found, case.model.predict_proba(case.rows), atol=1e-12)
+def test_a_python_regressor_has_no_probabilities(as_module):
+    module = as_module(trees.from_dict({"x": {0: 0.5, 1: 1.5}}).export("python"))
+    with pytest.raises(TypeError, match="regression"):
+        module["predict_proba"]({"x": 0})
 
 
 def test_python_runs_alone(textbook, tmp_path):
@@ -103,18 +102,9 @@ def test_sqlite_reads_every_number_exactly(in_sqlite):
     wide = random.normal(size=4000) * 10.0 ** random.integers(-323, 308, 4000)
     short = random.integers(0, 10**9, 15000) / 10.0 ** random.integers(0, 10, 15000)
     numbers = [*wide.tolist(), *short.tolist()]
-    rows = ", ".join(f"({sql_terms.real(x)})" for x in numbers)
+    terms = Terms(trees.from_dict({"x": {0: 0, 1: 1}}).tree_, PLAIN)
+    rows = ", ".join(f"({terms.real(x, exponent=False)})" for x in numbers)
     assert in_sqlite(f"column1 FROM (VALUES {rows}) --", pd.DataFrame({"x": [0]})) == numbers
-
-
-def test_votes_within_the_tolerance_go_to_the_first_class(agree):
-    X = pd.DataFrame({"x": [0.0, 1.0]})
-    model = trees.C45Classifier(variant="textbook")
-    for excess, winner in (1e-10, "a"), (1e-7, "b"):
-        model.fit(X, ["a", "b"], sample_weight=[1, 1 + excess])
-        gap = pd.DataFrame({"x": [np.nan]})
-        assert model.predict(gap).tolist() == [winner]
-        agree(model, gap)
 
 
 def test_depth_5000(deep, agree):
@@ -129,7 +119,7 @@ def test_a_tree_too_bushy_to_nest_in_sqlite(in_sqlite):
     X = pd.DataFrame({"x": np.arange(2.0**11)})
     model = trees.CARTRegressor(prune=None).fit(X, X["x"])
     text = model.export("sql")
-    assert max(len(line) - len(line.lstrip()) for line in text.splitlines()) == 2 * sql.MAX_NESTING
+    assert max(len(line) - len(line.lstrip()) for line in text.splitlines()) == 2 * cases.MAX_NESTING
     assert in_sqlite(f"(SELECT 1 + COALESCE({text}, 0))", X) == (X["x"] + 1).tolist()
 
 
