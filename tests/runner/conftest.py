@@ -52,12 +52,32 @@ def command(tmp_path, monkeypatch, capsys):
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.setenv("GAINTREE_ADDRESSES", "{}")
+    monkeypatch.setattr(sys, "path", sys.path.copy())
 
     def run(*argv, main=main):
         status = run_command(lambda: main(argv))
         return Done(status, *capsys.readouterr(), tmp_path)
 
     return run
+
+
+@pytest.fixture
+def uncompared(monkeypatch):
+    """Most of a small sweep's time goes on the comparison's plots, which have tests of their own."""
+    monkeypatch.setattr("runner.compare.compare_sweep", lambda folder, metric: [])
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes files, given by name, where `command` runs."""
+
+    def write(files):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text, encoding="utf-8")
+
+    return write
 
 
 class Shell:

@@ -169,7 +169,7 @@ def test_cfg_shows_the_settings_without_running(command):
     assert not done.jobs
 
 
-def test_a_users_folder_adds_and_replaces_options(command, tmp_path):
+def test_a_users_folder_adds_and_replaces_options(command, write, tmp_path):
     files = {
         "pets.csv": "size,kind,note\n"
         + "".join(f"{i},{'cat' if i < 9 else 'dog'},x\n" for i in range(20, 0, -1)),
@@ -179,9 +179,7 @@ def test_a_users_folder_adds_and_replaces_options(command, tmp_path):
         "mine/experiment/small.yaml": "# @package _global_\n"
         "defaults:\n- override /dataset: pets\n- override /algo: stump\n",
     }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text, encoding="utf-8")
+    write(files)
     job = command("-cd", "mine", "+experiment=small", "tracking=none").job
     assert job["name"] == "pets stump"
     assert (job["params"]["folds"], job["params"]["max_depth"], job["params"]["target"]) == (2, 1, "kind")

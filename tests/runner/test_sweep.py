@@ -6,17 +6,10 @@ import pandas as pd
 import pytest
 import yaml
 
-import runner.compare
 import runner.evaluation.problem
 import trees
 
 QUICK = ("-m", "cv.folds=2", "tracking=none")
-
-
-@pytest.fixture
-def uncompared(monkeypatch):
-    """Most of a small sweep's time goes on the comparison's plots, which have tests of their own."""
-    monkeypatch.setattr(runner.compare, "compare_sweep", lambda folder, metric: [])
 
 
 def finished(done):
