@@ -65,6 +65,7 @@ class Job:
     folds_digest: str = ""  # equal for the same rows, target and folds, whatever the columns
     fingerprint: str = ""  # equal for the same data, folds, settings and version
     notes: list[str] = field(default_factory=list)  # how the table was read and divided
+    remarks: list[str] = field(default_factory=list)  # of the fitted model, such as why it is one leaf
     sweep: str | None = None
     swept: dict[str, Any] = field(default_factory=dict)
     tracking_uri: str | None = None

@@ -99,7 +99,7 @@ def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluati
         metrics |= {"n_leaves_mean": float(np.mean([t.facts["n_leaves"] for t in trials]))} if trials else {}
     metrics |= {"n_rows": n_rows, "n_features": n_features, "fit_seconds": seconds}
 
-    notes = [*plan.notes, *(model.notes_ if learner.is_tree else ()), *_choices(chosen, trials)]
+    notes = [*learner.problem.notes, *learner.notes(model), *_choices(chosen, trials)]
     if trials and "agreement" in trials[0].facts:
         metrics |= _agreement(trials)
     scored = [name for name in metrics if f"{name}_std" in metrics]

@@ -20,7 +20,7 @@ class Learner:
         self.problem, self.config = problem, settings.config
         dataset, classes = problem.data.dataset, problem.data.classes
         try:
-            self.estimator = settings.estimator(dataset.task, getattr(dataset, "positive", None))
+            self.estimator = settings.estimator(dataset.task, dataset.positive)
             self.is_tree = isinstance(self.estimator, trees.TreeModel)
             self._check_task()
         except trees.Meaningless as error:
@@ -46,6 +46,16 @@ class Learner:
             return {}
         resolved = self.estimator.check_params()
         return {"max_depth": resolved.max_depth, "min_samples_leaf": resolved.min_samples_leaf}
+
+    def notes(self, model: Any) -> list[str]:
+        if self.is_tree:
+            return list(model.notes_)
+        unused = self.problem.data.dataset.validation is not None
+        return (
+            ["dataset.validation is for pruning our trees, so this estimator does not use it."]
+            if unused
+            else []
+        )
 
     def by_class(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         """Weights and costs by the table's own labels, so that they also suit a fold that lacks a class."""
@@ -85,7 +95,7 @@ class Learner:
         estimator.n_jobs = threads
         held_out = (
             {}
-            if getattr(dataset, "validation", None) is None
+            if dataset.validation is None
             else {"X_val": dataset.validation.X, "y_val": dataset.validation.y}
         )
         return estimator.fit(

@@ -12,6 +12,7 @@ import trees
 from runner.config.settings import Settings
 from runner.data import Dataset, load_dataset
 from runner.evaluation.folds import Plan, by_splitter
+from runner.evaluation.leakage import leakage_warnings
 from runner.evaluation.splitters import NoFolds, Splitter
 
 
@@ -45,8 +46,8 @@ class Data:
         """The position of the class of interest: the same in every fold."""
         if self.classes is None:
             return None
-        if (label := getattr(self.dataset, "positive", None)) is not None:
-            return self.classes.tolist().index(label)
+        if self.dataset.positive is not None:
+            return self.classes.tolist().index(self.dataset.positive)
         return trees.default_positive(self.classes.tolist(), np.bincount(self.y, self.weight))
 
     @cached_property
@@ -59,6 +60,11 @@ class Problem:
     data: Data
     plan: Plan
     column: pd.Series | None  # of groups or times
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What a reader of the scores should know, whatever the model."""
+        return [*self.plan.notes, *leakage_warnings(self.data.dataset, self.plan.folds)]
 
     @cached_property
     def digest(self) -> str:

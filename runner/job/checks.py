@@ -20,13 +20,13 @@ def check(settings: Settings) -> None:
 
         metric_named(config.metric)
     settings.splitter()
-    settings.estimator(None, getattr(config.dataset, "positive", None))
+    settings.estimator(None, config.dataset.positive)
 
 
 def refuse_to_overwrite(settings: Settings, folder: Path, names: tuple[str, ...]) -> None:
     """Refuse an input that is one of the files about to be written in a folder."""
     for key in ("path", "test", "validation"):
-        given = getattr(settings.config.dataset, key, None)
+        given = getattr(settings.config.dataset, key)
         if given and (source := Path(settings.cwd, Path(given).expanduser())).exists():
             for path in (folder, *(folder / name for name in names)):
                 if path.exists() and path.samefile(source):

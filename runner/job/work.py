@@ -85,7 +85,7 @@ class Work:
             task=dataset.task,
             folds_digest=self.problem.digest,
             fingerprint=hashlib.sha256(everything.encode()).hexdigest()[:32],
-            notes=[*dataset.reading.lines(), *self.problem.plan.notes, *settings.notes],
+            notes=[*dataset.reading.lines(), *self.problem.notes, *settings.notes],
             versions=used,
         )
 
@@ -105,7 +105,8 @@ class Work:
         evaluation = evaluate(self.tuner, self.threads, fitted)
         with drafting(self.job) as draft:
             results = write_results(replace(self.job, folder=draft), self.problem, evaluation)
-            finished = replace(self.job, status="FINISHED", ended=time.time())
+            remarks = self.learner.notes(evaluation.model)
+            finished = replace(self.job, status="FINISHED", ended=time.time(), remarks=remarks)
             with background.uninterrupted():
                 publish(draft, finished, self.settings)
                 self.job = finished

@@ -45,6 +45,10 @@ class Ledger:
             if job.notes and tuple(job.notes) not in self._described:
                 self._described.add(tuple(job.notes))
                 self.progress.say("\n".join(job.notes))
+            for remark in job.remarks:
+                if (job.dataset, remark) not in self._described:
+                    self._described.add((job.dataset, remark))
+                    self.progress.say(f"{job.name}: {remark}")
             self.tracker.record(job)
 
     def _read(self, folder: Path) -> Job | None:

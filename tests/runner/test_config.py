@@ -190,3 +190,38 @@ def test_a_users_folder_adds_and_replaces_options(command, write, tmp_path):
     assert done.status == 2
     assert "dataset/pets" in done.err
     assert "taget" in done.err
+
+
+@pytest.mark.parametrize("sweeping", [False, True])
+@pytest.mark.parametrize(
+    ("key", "typed", "meant"),
+    [
+        (
+            "dataset.ordered",
+            "{等级:[低,中],age:[<18,010,1.50]}",
+            {"等级": ["低", "中"], "age": ["<18", "010", "1.50"]},
+        ),
+        ("dataset.ordered", "{x:[(0,5],'[5,9)',yes]}", {"x": ["(0,5]", "[5,9)", "yes"]}),
+        ("+note", "{月 收入: -1, ${x}: [0.5, null]}", {"月 收入": -1, "${x}": [0.5, None]}),
+        (
+            "+note",
+            "{price ($):{<= 2.5:grow,> 2.5:{'a,b':'${y}'}}}",
+            {"price ($)": {"<= 2.5": "grow", "> 2.5": {"a,b": "${y}"}}},
+        ),
+        ("+note", '{c:{in ["a", "b"]:stop,12:30:grow}}', {"c": {'in ["a", "b"]': "stop", "12:30": "grow"}}),
+        ("dataset.query", "SELECT a, 'b' AS \"c\"\nFROM t WHERE x = '${y}'", None),
+    ],
+)
+def test_dicts_and_queries_are_taken_as_typed(loader, sweeping, key, typed, meant):
+    found = Settings.of(loader.job([as_typed(f"{key}={typed}", sweeping)])).values()
+    for name in key.lstrip("+").split("."):
+        found = found[name]
+    assert found == (meant or typed)
+
+
+@pytest.mark.parametrize(
+    "uri", ["pg://ann:s3cret@h/db", "pg://ann:s3 c,r@t/?@h/db", "pg://h/db?user=ann@x&password=s3cret"]
+)
+def test_an_address_is_shown_without_its_credentials(command, uri):
+    assert "uri: pg://h/db\n" in command(f"dataset.uri={uri}", "--cfg", "job").out
+    assert reveal("pg://h/db") == uri

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import threading
+from contextlib import suppress
 from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -206,3 +207,115 @@ def test_an_interrupt_that_a_library_wraps_is_still_an_interrupt(command):
 
     done = command(main=main)
     assert (done.status, done.err) == (130, "Interrupted.\n")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize(
+    "error", [trees.InputError("refused"), OSError(errno.ENOSPC, "full"), KeyboardInterrupt()]
+)
+def test_an_earlier_run_stays_until_the_new_one_is_complete(command, monkeypatch, tmp_path, error):
+    into = ("hydra.run.dir=r", "tracking=none")
+    assert command("dataset=fish", *into).status == 0
+    before = contents(tmp_path)
+
+    def fail(model, path):
+        raise error
+
+    monkeypatch.setattr(trees.CARTClassifier, "save", fail)
+    with suppress(KeyboardInterrupt):
+        assert command("dataset=weather", "cv=none", *into).status
+    assert contents(tmp_path) == before
+    if isinstance(error, OSError):
+        job = command("dataset=weather", "cv=none", "algo=id3", *into).job
+        assert job["dataset"] == "weather"
+        assert "weather" in (tmp_path / "r/.hydra/config.yaml").read_text(encoding="utf-8")
+        assert not (tmp_path / "r/folds.csv").exists()
+
+
+def test_a_sweep_that_fails_leaves_the_earlier_one_in_its_folder(command, uncompared, tmp_path):
+    into = (
+        "-m",
+        "hydra.sweep.dir=s",
+        "hydra.sweep.subdir=${hydra:runtime.choices.algo}",
+        "cv=none",
+        "tracking=none",
+    )
+    assert command("dataset=fish", "algo=id3,c45", *into).status == 0
+    before = contents(tmp_path / "s/id3") | {
+        tmp_path / "s/sweep.json": (tmp_path / "s/sweep.json").read_bytes()
+    }
+    assert "2 skipped" in command("dataset=diabetes", "algo=id3,c45", *into).out
+    assert contents(tmp_path).items() > before.items()
+    done = command("dataset=weather", "algo=id3,cart", *into)
+    assert [(job["dataset"], job["status"]) for job in done.jobs] == [
+        ("fish", "REPLACED"),
+        *[("weather", "FINISHED")] * 2,
+    ]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "dataset.path=r/predictions.csv hydra.run.dir=r",
+        "dataset.path=a.csv dataset.test=r/predictions.csv hydra.run.dir=r/../r",
+        "-m dataset.path=r/predictions.csv hydra.sweep.dir=. hydra.sweep.subdir=r",
+        "-m dataset.path=r/leaderboard.csv hydra.sweep.dir=r algo=id3,cart",
+    ],
+)
+def test_no_input_is_overwritten(command, write, tmp_path, typed):
+    write(dict.fromkeys(["a.csv", "r/predictions.csv", "r/leaderboard.csv"], "x,y\n" + "a,p\nb,q\n" * 5))
+    before = contents(tmp_path / "r")
+    done = command(*typed.split(), "tracking=none")
+    assert (done.status, contents(tmp_path / "r")) == (2, before)
+    assert "would be overwritten" in done.err
+
+
+@pytest.mark.parametrize("argv", [(), ("-m", "algo=id3,cart"), ("dataset.target=absent",)])
+def test_escape_codes_do_not_reach_the_terminal(command, write, argv):
+    write({"a\x1b[2J.csv": "x\x1b]0;title\x07,y\x9b\n" + "a\x1b[31m,p\x1b[H\nb,q\n" * 5})
+    done = command("dataset.path=a\x1b[2J.csv", "prune=none", "cv.folds=2", "tracking=none", *argv)
+    assert "x\\x1b]0;title" in done.out + done.err
+    assert not set("\x1b\x07\x9b") & set(done.out + done.err)
+
+
+@pytest.mark.parametrize("given_in", ["argument", "option", "study", "environment"])
+def test_a_databases_credentials_are_written_nowhere(command, write, monkeypatch, tmp_path, given_in):
+    import sqlalchemy
+
+    uri, opened = "postgresql://ann:s3cret@127.0.0.1:1/bank", []
+    engine = sqlalchemy.create_engine("sqlite://")
+    monkeypatch.setattr(sqlalchemy, "create_engine", lambda url, **_: opened.append(url) or engine)
+    monkeypatch.setenv("BANK", uri)
+    write({"mine/dataset/bank.yaml": f"source: sql\nuri: {uri}\n"})
+    write(
+        {
+            "mine/experiment/s.yaml": f"# @package _global_\nhydra: {{sweeper: {{params: {{dataset.uri: '{uri}'}}}}}}"
+        }
+    )
+    argv = {
+        "argument": [f"dataset.uri={uri}", "hydra.run.dir=${hydra.job.override_dirname}"],
+        "option": ["-m", "dataset=bank"],
+        "study": ["-m", "dataset=sql", "experiment=s"],
+        "environment": ["-m", "dataset.uri=${oc.env:BANK}"],
+    }[given_in]
+    monkeypatch.setattr(runner.compare, "compare_sweep", lambda folder, metric: [])
+    done = command(
+        "-cd", "mine", *argv, "dataset.query=VALUES ('a','p'),('b','q')", "cv=none", "tracking=none"
+    )
+    assert done.job["status"] == "FINISHED"
+    assert sqlalchemy.make_url(opened[0]).password == "s3cret"
+    written = {path: content for path, content in contents(tmp_path).items() if "mine" not in path.parts}
+    assert "s3cret" not in done.out + done.err + repr(written)
+
+
+@posix
+def test_workers_end_when_the_command_is_killed_outright(shell, tmp_path):
+    launcher = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "tracking=none"]
+    process = shell.start(tmp_path, "runner", "-m", *ENDLESS, *launcher)  # one worker is busy, one idle
+    shell.until(lambda: shell.jobs(tmp_path))
+    process.kill()
+    process.communicate(timeout=120)  # returns only once no worker holds the pipes
+    assert statuses(shell.jobs(tmp_path)) == ["RUNNING"]

@@ -171,3 +171,21 @@ def test_dropping_a_column_is_compared_on_the_same_folds(command):
     done = command("-m", "dataset=pruning_example", "dataset.drop=a,null", "prune=none", "tracking=none")
     assert "Best: drop=null (job 1, " in done.out
     assert "picking the best of these 2" in done.out
+
+
+def test_optuna_searches_each_dataset_and_reports_its_score(command, uncompared):
+    pytest.importorskip("hydra_plugins.hydra_optuna_sweeper")
+    search = ["hydra/sweeper=optuna", "hydra.sweeper.n_trials=8", "algo.max_depth=range(0,3,2)", "prune=none"]
+    done = command("dataset=iris,diabetes", *search, *QUICK)
+    jobs = {(job["dataset"], job["swept"]["max_depth"]): job["metrics"] for job in done.jobs}
+    assert sorted(jobs) == [("diabetes", 0), ("diabetes", 2), ("iris", 0), ("iris", 2)]
+    text = (done.job["folder"].parent / "optimization_results.yaml").read_text(encoding="utf-8")
+    assert yaml.safe_load(text)["searches"] == [
+        {
+            "dataset": name,
+            "metric": metric,
+            "best_params": {"algo.max_depth": 2},
+            "best_value": jobs[name, 2][metric],
+        }
+        for name, metric in [("iris", "accuracy"), ("diabetes", "rmse")]
+    ]
