@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import JobReturn
 from omegaconf import DictConfig
 
@@ -86,6 +87,7 @@ class Dispatcher:
 
     def _expect(self, settings: Settings, config: DictConfig, number: int) -> Path:
         config.hydra.job.id = config.hydra.job.num = number
+        HydraConfig.instance().set_config(config)  # for ${hydra:...}
         with explained():
             folder = self.folder / str(config.hydra.sweep.subdir)
         if folder in self.ledger.waiting or folder in self.ledger.ended:

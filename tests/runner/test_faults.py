@@ -73,8 +73,8 @@ def test_after_sigkill_finished_runs_are_whole_and_the_sweep_resumes(shell, tmp_
 
 DIES_IN_JOB_0 = """
 import os, sys
-fatal = os.path.join("", "0", "tree.svg")
-sys.addaudithook(lambda event, args: event == "open" and str(args[0]).endswith(fatal) and os._exit(9))
+fatal = os.path.join("", "0", ".draft-")
+sys.addaudithook(lambda event, args: event == "open" and fatal in str(args[0]) and os._exit(9))
 """
 
 
@@ -286,6 +286,7 @@ def test_a_databases_credentials_are_written_nowhere(command, write, monkeypatch
     import sqlalchemy
 
     uri, opened = "postgresql://ann:s3cret@127.0.0.1:1/bank", []
+    write({"bank": ""})
     engine = sqlalchemy.create_engine("sqlite://")
     monkeypatch.setattr(sqlalchemy, "create_engine", lambda url, **_: opened.append(url) or engine)
     monkeypatch.setenv("BANK", uri)
