@@ -24,6 +24,7 @@ from runner.job.checks import refuse_to_overwrite
 from runner.record import RECORD, SWEEP_RECORD, Job, sweep_folders, write_json
 from runner.sweep import grid, search
 from runner.sweep.dispatcher import OWN_FILES, Dispatcher
+from runner.sweep.launchers import prepared
 from runner.sweep.ledger import Ledger
 from runner.sweep.task import Task
 from runner.tracking.tracker import Tracker
@@ -108,7 +109,7 @@ def _sweep(
             sweeper = Plugins.instance().instantiate_sweeper(
                 config=master, hydra_context=context, task_function=task
             )
-            dispatcher.launcher = hydra_insides.launcher_of(sweeper)
+            dispatcher.launcher = prepared(hydra_insides.launcher_of(sweeper))
             hydra_insides.replace_launcher(sweeper, dispatcher)
             sweeper.sweep(overrides)
 

@@ -28,10 +28,18 @@ def jobs_at_once(launcher: DictConfig, jobs: int) -> int:
     return jobs if launcher._target_.endswith("LocalLauncher") else 1
 
 
-def launch_all(launcher: Any, batch: dict[Path, Sequence[str]], first: int, ledger: Ledger) -> None:
-    """Bring every job to an end, though workers die. `batch` holds each job's folder and overrides."""
+def prepared(launcher: Any) -> Any:
     if "joblib" in type(launcher).__module__:
         hydra_insides.set_joblib_options(launcher, initializer=end_with_parent, initargs=(os.getpid(),))
+    if type(launcher).__name__ == "SlurmLauncher":
+        from runner.sweep.slurm import watch_queue_without_accounting
+
+        watch_queue_without_accounting()
+    return launcher
+
+
+def launch_all(launcher: Any, batch: dict[Path, Sequence[str]], first: int, ledger: Ledger) -> None:
+    """Bring every job to an end, though workers die. `batch` holds each job's folder and overrides."""
     numbers = {folder: number for number, folder in enumerate(batch, first)}
     while left := [folder for folder in batch if folder in ledger.waiting]:
         # A launcher numbers the jobs it is given in a row, so each call takes a stretch without gaps.

@@ -291,11 +291,8 @@ def test_a_databases_credentials_are_written_nowhere(command, write, monkeypatch
     monkeypatch.setattr(sqlalchemy, "create_engine", lambda url, **_: opened.append(url) or engine)
     monkeypatch.setenv("BANK", uri)
     write({"mine/dataset/bank.yaml": f"source: sql\nuri: {uri}\n"})
-    write(
-        {
-            "mine/experiment/s.yaml": f"# @package _global_\nhydra: {{sweeper: {{params: {{dataset.uri: '{uri}'}}}}}}"
-        }
-    )
+    study = f"# @package _global_\nhydra:\n sweeper:\n  params:\n   dataset.uri: {uri}"
+    write({"mine/experiment/s.yaml": study})
     argv = {
         "argument": [f"dataset.uri={uri}", "hydra.run.dir=${hydra.job.override_dirname}"],
         "option": ["-m", "dataset=bank"],

@@ -1,5 +1,6 @@
 """Sweeps: skipping, failing, resuming, launchers and Optuna."""
 
+import os
 import shutil
 
 import pandas as pd
@@ -189,3 +190,17 @@ def test_optuna_searches_each_dataset_and_reports_its_score(command, uncompared)
         }
         for name, metric in [("iris", "accuracy"), ("diabetes", "rmse")]
     ]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="stands in for Slurm's commands with shell scripts")
+def test_a_cancelled_job_is_noticed_on_a_slurm_without_accounting(write, tmp_path, monkeypatch):
+    submitit = pytest.importorskip("submitit")
+    from runner.sweep.slurm import watch_queue_without_accounting
+
+    write({"sacct": "#!/bin/sh\nexit 1", "squeue": "#!/bin/sh\necho '7_0|CANCELLED\n7_1|RUNNING'"})
+    for name in ("sacct", "squeue"):
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(submitit.SlurmJob, "watcher", None)
+    watch_queue_without_accounting()
+    assert [submitit.SlurmJob(tmp_path, job).done() for job in ("7_0", "7_1")] == [True, False]

@@ -1,0 +1,7 @@
+# @package _global_
+# What does one tree cost me? Our trees against a forest, boosting and a linear model
+hydra:
+  mode: MULTIRUN
+  sweeper:
+    params:
+      algo: cart,lookahead,sklearn_tree,linear,random_forest,boosting
