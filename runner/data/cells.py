@@ -35,6 +35,7 @@ class Cells:
     names: list[str]
     batches: Iterable[pa.Table]  # can be read once; a file gives at least one
     header: bool = True  # the names came from the source
+    described: bool = False  # rows of types or units followed the names
     separator: str | None = None
     decimal: str | None = "."  # the mark to assume in 1.234 or 1,234; None when nothing tells
     streamed: bool = False  # the batches are read as they are needed, so memory is worth saving

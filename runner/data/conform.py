@@ -171,6 +171,8 @@ def open_for(model: Any, config: DatasetConfig) -> Iterator[Conformer]:
     """Open `config.path` for a fitted model or a `Training`, whose names and levels help to read it."""
     check_options(config)
     training = Training.of(model)
+    if config.header_rows is None and not training.reading.get("described"):
+        config = replace(config, header_rows=1)  # so that a first row of odd cells is scored like any other
     levels = [str(level) for level in chain(*training.levels.values(), training.classes or ())]
     with open_cells(config, {*training.kinds, training.target}, levels) as cells:
         yield Conformer(training, cells, config)

@@ -36,7 +36,15 @@ def read_delimited(file: TextIO, config: DatasetConfig, known: Collection[str]) 
     skipped = numbered[layout.start - 1][0] if layout.start else 0
     sample = pa.array(islice(chain.from_iterable(r for _, r in numbered[layout.start :]), 5000), pa.string())
     word = next((k for k, v in (SEPARATORS | SPACED).items() if v == separator), repr(separator))
-    cells = Cells(layout.names, (), layout.header, separator, _usual_mark(sample, separator), streamed=True)
+    cells = Cells(
+        layout.names,
+        (),
+        layout.header,
+        layout.extra > 0,
+        separator,
+        _usual_mark(sample, separator),
+        streamed=True,
+    )
     cells.how = [f"separator {word}", *layout.describe()]
     text = "".join(lines[skipped:])
     cells.batches = _batches(

@@ -112,7 +112,7 @@ class Grid:
             votes = self.votes(i)
             words, values = votes["word above numbers"], votes["recurs"] + votes["measure"] + votes["number"]
             evidence = words + (votes["new"] + votes["dash"] * bool(words)) * (len(below) >= 10) + bool(found)
-            if evidence < 2 or (values and words <= 2 * values):
+            if evidence < (2 if words or found else 3) or (values and words <= 2 * values):
                 break
             if not words and not found:
                 raise InputError(

@@ -21,6 +21,7 @@ class Reading:
     how: list[str]
     columns: list[str]  # all that the source has
     header: bool
+    described: bool
     separator: str | None
     decimal: str | None
     missing: list[str]
@@ -43,7 +44,7 @@ class Reading:
     def begin(cls, source: str, cells: Cells, config: DatasetConfig) -> Self:
         decimal = MARKS.get(config.decimal or "", cells.decimal)
         how = cells.how + ["decimal comma"] * (decimal == ",") if config.source == "file" else []
-        layout = cells.names, cells.header, cells.separator, decimal
+        layout = cells.names, cells.header, cells.described, cells.separator, decimal
         return cls(source, how, *layout, listed(config.missing), config.usual_missing, notes=cells.notes)
 
     def lines(self) -> list[str]:

@@ -42,7 +42,9 @@ def read_workbook(source: Source) -> Cells:
     for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else _ods_merges(source, sheet.name):
         if top >= layout.start:
             _fill_down(rows[top : bottom + 1], left)
-    cells = Cells(layout.names, [from_rows(rows[layout.start :], len(layout.names))], layout.header)
+    cells = Cells(
+        layout.names, [from_rows(rows[layout.start :], len(layout.names))], layout.header, layout.extra > 0
+    )
     cells.how = [f"sheet {sheet.name}", *layout.describe()]
     if others := [other.name for other in sheets if other is not sheet and other.height]:
         cells.notes.append(f"Read the largest sheet, not {', '.join(others)} (dataset.sheet).")

@@ -81,11 +81,11 @@ def test_text_that_only_resembles_a_learners_format(read, text):
 
 
 def test_a_doubtful_second_row_is_asked_about(read):
-    text = "a,y\ntext,label\n" + "u,p\nv,q\n" * 10
+    text = "a,b,y\ntext,text,label\n" + "u,u,p\nv,u,q\n" * 10
     with pytest.raises(InputError, match="header_rows=1 if it is"):
         read(text, target="y")
     assert [len(read(text, header_rows=n).y) for n in (1, 2)] == [21, 20]
-    assert len(read("a,y\n" + "u,p\nv,q\n" * 10, target="y").y) == 20
+    assert len(read(text.replace("text,text,label", "w,w,r\nw,w,r"), target="y").y) == 22
 
 
 @pytest.mark.parametrize("separator", ",; \t")

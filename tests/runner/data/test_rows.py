@@ -95,6 +95,13 @@ def test_rows_for_a_saved_model(read, save):
     assert labels("x,outcome\n2,q\n1,q\n", target="outcome") == ["q", "q"]
 
 
+def test_a_row_of_units_is_expected_where_training_had_one(read, save):
+    rows, units = "1,5,p\n2,6,q\n" * 3, "cm,kg,\n"
+    later = DatasetConfig(path=save(f"a,b,y\n{units}1,5,\n2,6,\n"))
+    models = [fitted(read(f"a,b,y\n{above}{rows}")) for above in (units, "")]
+    assert [len(read_rows(model, later).X) for model in models] == [2, 3]
+
+
 def test_totals_and_notes_are_not_scored(read, save):
     model = fitted(read("region,shop,kind,x,y\nE,a,u,1,p\nAverage,b,v,2,q\n"))
     head, rows = "region,shop,kind,x\n", "E,a,u,1\n" * 9
