@@ -51,12 +51,27 @@ def test_a_written_tree_predicts_exports_and_saves(tmp_path, in_sqlite):
 
 
 @pytest.mark.parametrize(
-    "levels", [["<= 5", "> 5"], ["is known", "is missing"], ['in ["a"]', "a"], ["<=50K", ">50K"]]
+    "levels",
+    [
+        ["<= 5", "> 5"],
+        ["is known", "is missing"],
+        ['in ["a"]', "a"],
+        ["<=50K", ">50K"],
+        ["a", "a or missing"],
+    ],
 )
 def test_levels_that_look_like_tests_stay_levels(levels):
     X = pd.DataFrame({"x": levels})
     nested = trees.ID3Classifier().fit(X, [True, False]).to_dict()
     assert repr(trees.from_dict(nested).predict(X).tolist()) == "[True, False]"
+
+
+def test_a_key_can_take_the_missing_values_too():
+    nested = {"x": {"<= 1": "a", "> 1 or missing": {"c": {"in [3] or missing": "b", 4: "c"}}}}
+    model = trees.from_dict(nested)
+    assert model.predict(pd.DataFrame({"x": [None, None, 0], "c": [4, None, None]})).tolist() == list("cba")
+    assert model.to_dict() == nested
+    assert "IF (x > 1 or missing) AND (c = 3 or missing) THEN" in model.export("rules")
 
 
 def test_a_single_leaf_is_its_label():
@@ -82,6 +97,7 @@ def test_depth_5000(deep):
         ({"a": {1: "x", 2: 3}}, "mix text and numbers"),
         ({"a": {"b": "x", 'in ["b", "c"]': "y"}}, "level twice"),
         ({"a": {"<= 1": "x", "> 1": {"a": {"b": "y"}}}}, "both as a number and as a category"),
+        ({"a": {"b or missing": "x", "is missing": "y"}}, "more than one branch"),
         ({"a": {"<= 1": "x", "> 2": "y"}}, "had levels such as"),
     ],
 )

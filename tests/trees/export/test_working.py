@@ -97,3 +97,36 @@ def test_each_step_cuts_the_least_alpha_shown(case):
         node, alpha = re.search(r"Cut node (\d+) at alpha ([-+.\de]+)", step).groups()
         assert len(alphas) <= 3
         assert [alphas[node], min(alphas.values())] == pytest.approx([float(alpha)] * 2, abs=1.1e-6)
+
+
+def test_a_small_table_lists_every_cut_and_subset(textbook):
+    X, y = textbook("watermelon_numeric")
+    text = trees.ID3Classifier().fit(X[["密度"]], y).working(X, y)
+    cuts = re.findall(r"^ {6}<= (\S+): .* gain (\S+)(.*)", text, re.MULTILINE)
+    assert (len(cuts), cuts[0][0], cuts[-1][0]) == (16, "0.244", "0.7465")
+    assert [cut for cut in cuts if cut[2]] == [("0.3815", "0.262439", "  <- best")]
+    text = trees.CARTClassifier(prune=None, min_samples_leaf=4).fit(X[["纹理"]], y).working(X, y)
+    assert re.findall(r"(\{.*\}): (\d+ \| \d+) rows", text) == [
+        ("{模糊} | {清晰, 稍糊}", "3 | 14"),
+        ("{模糊, 清晰} | {稍糊}", "12 | 5"),
+        ("{模糊, 稍糊} | {清晰}", "8 | 9"),
+    ]
+
+
+def test_the_best_of_the_listed_cuts_is_the_searchs_own(case):
+    text = case.model.working(case.X, case.y, 0, case.weight)
+    listed = [part for part in text.split("\n\n") if "  Every " in part]
+    assert listed
+    for part in listed:
+        best = re.search(r"gain ([\d.e-]+)(, gain ratio \S+)?  <- best", part)
+        assert float(best[1]) == pytest.approx(float(results(part, "Gain")[0]), abs=1.1e-6)
+
+
+def test_a_tie_is_named_only_where_there_is_one(textbook):
+    X, y = textbook("watermelon")
+    assert "tie" not in trees.ID3Classifier().fit(X, y).working(X, y)
+    X, y = (part.drop([3, 4, 7, 8, 10, 11, 12]) for part in (X, y))
+    verdict = trees.ID3Classifier().fit(X, y).working(X, y).splitlines()[-1]
+    assert verdict == (
+        "Chosen: 色泽, which has the highest gain. It ties with 脐部, and a tie goes to the first column."
+    )

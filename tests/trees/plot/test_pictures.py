@@ -268,3 +268,15 @@ def test_a_bad_option_is_named(option, value):
 
 def test_jupyter_shows_a_fitted_tree_as_svg():
     assert "x" in texts(stump("x", [0, 1])._repr_mimebundle_()["image/svg+xml"])
+
+
+def test_a_class_has_one_colour_in_every_picture():
+    y = np.repeat(np.arange(19), np.arange(1, 20))
+    model = trees.CARTClassifier(prune=None).fit(y[:, None], y)
+    colours = trees.class_colours(model.tree_)
+    assert len(set(colours)) == 19
+    for options in {}, {"max_leaves": 2}, {"node": 1}:
+        swatches = [
+            rect.get("fill") for rect in ET.fromstring(model.export("svg", **options)).findall(f"{SVG}rect")
+        ]
+        assert swatches[1:] == colours
