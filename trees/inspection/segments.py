@@ -48,13 +48,14 @@ def segments(tree: Tree, rows: Rows, test: Rows, max_rules: int | None) -> pd.Da
     ranking = expected if np.isnan(own.rate).all() else np.nan_to_num(own.rate[nodes], nan=-np.inf)
     nodes = nodes[np.lexsort((-own.n[nodes], -ranking))]
 
+    rules = _rules(tree, nodes, max_rules, None if rows.X is None and test.X is None else strays)
     n, rate = own.n[nodes], own.rate[nodes]
     found = np.where(n > 0, n * rate, 0.0)
     with np.errstate(divide="ignore", invalid="ignore"):
         low, high = t_interval(rate, own.variance[nodes], n) if tree.classes is None else wilson(rate, n)
         columns = {
             "node": nodes,
-            "rule": pd.array(_rules(tree, nodes, max_rules, strays), dtype="str"),
+            "rule": pd.array(rules, dtype="str"),
             "n": n,
             "share": n / n.sum(),
             "rate": rate,
@@ -158,7 +159,7 @@ def _divide(total: Array, n: Array) -> Array:
     return np.divide(total, n, out=np.full(len(n), np.nan), where=n > 0)
 
 
-def _rules(tree: Tree, nodes: Array, max_rules: int | None, strays: wording.Strays) -> strings.Strings:
+def _rules(tree: Tree, nodes: Array, max_rules: int | None, strays: wording.Strays | None) -> strings.Strings:
     """The rules of the first `max_rules` nodes. An inner node's is that of the rows which stop there."""
     worded = nodes[:max_rules]
     rules = wording.Conditions(tree, worded, strays=strays).premises()

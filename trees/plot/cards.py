@@ -118,16 +118,13 @@ def draw_cards(scene: Scene) -> dict[int, Card]:
         starts = np.searchsorted(owner, np.arange(len(scene.nodes) + 1))
         for i in range(len(scene.nodes)):
             bars[i] = _Bar(stretches[starts[i] : starts[i + 1]], None if dots is None else dots[i])
-    words = zip(*map(strings.to_list, faces(scene)), strict=True)
-    parts = zip(words, bars, scene.thickness.tolist(), scene.is_given.tolist(), strict=True)
-    return {
-        box: _card(Faces(*face), *rest)
-        for box, (face, *rest) in zip(scene.boxes.tolist(), parts, strict=True)
-    }
+    words = map(Faces._make, zip(*map(strings.to_list, faces(scene)), strict=True))
+    cards = map(_card, words, bars, scene.thickness.tolist(), scene.is_given.tolist())
+    return dict(zip(scene.boxes.tolist(), cards, strict=True))
 
 
 def _card(face: Faces, bar: _Bar | None, thickness: float, is_given: bool) -> Card:
-    label, title, caption = (words.split("\n") if words else [] for words in face[:3])
+    label, title, caption = face.label.splitlines(), face.title.splitlines(), face.caption.splitlines()
     inner = max(
         MIN_WIDTH, *(width(text, CAPTION) for text in caption), *(width(text, TITLE) for text in title)
     )

@@ -6,6 +6,7 @@ Each part is a table by columns. Where a node has several rows, `owner` is its p
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from trees.inspection import outcomes, strings, wording
 from trees.inspection.gain_table import RULED_OUT, Candidates
@@ -19,6 +20,7 @@ from trees.tree.tree import Tree
 FULL_TABLES, SHORT_TABLES = 40, 500  # so many of the most telling splits list their rivals
 LONG_TABLE, SHORT_TABLE = 50, 5
 LISTED_LEVELS = 60
+SIDES = {0: ", missing left", 1: ", missing right"}
 Columns = dict[str, Any]
 
 
@@ -51,38 +53,21 @@ def gain_tables(scene: Scene) -> Columns:
     """Each split and its strongest rivals, best first by the score that the search compared."""
     tree = scene.tree
     # Boxes come in the order in which their parents deserve to open.
-    nodes = strings.distinct(np.append(scene.top, scene.parents[1:]))[0] if scene.is_counted else []
-    nodes = np.array(nodes, np.int64)
+    nodes = pd.unique(np.append(scene.top, scene.parents[1:])) if scene.is_counted else scene.nodes[:0]
     found = Candidates(tree, nodes)
     merit, best = found.of_node(np.arange(len(nodes))), found.best()
-    limit = np.select([merit < FULL_TABLES, merit < SHORT_TABLES], [LONG_TABLE, SHORT_TABLE], 0)
-    order = np.flatnonzero((limit > 0) | found.chosen)
-    order = order[
-        np.lexsort(
-            (~found.chosen[order], -found.score[order], found.tests["ruled_out"][order] > 0, merit[order])
-        )
-    ]
-    rank = np.arange(len(order)) - np.searchsorted(merit[order], merit[order])
-    listed = order[(rank < limit[order]) | found.chosen[order]]
-
+    listed = _strongest(found, merit)
     tests, merit = found.tests.take(listed), merit[listed]
     figures = [found.gain[listed]]
     if CRITERIA[tree.criterion].by_ratio:
         figures += [tests["split_info"], found.ratio[listed]]
-    remarks = strings.join(
-        strings.each(
-            lambda side: {0: ", missing left", 1: ", missing right"}.get(side, ""), tests["missing"]
-        ),
-        strings.each(
-            lambda reason: f" (ruled out: {RULED_OUT[reason]})" if reason else "", tests["ruled_out"]
-        ),
-    )
+    reasons = strings.each(RULED_OUT.__getitem__, tests["ruled_out"])
+    sides = strings.each(lambda side: SIDES.get(side, ""), tests["missing"])
+    remarks = strings.join(sides, strings.after("; ruled out: ", reasons))
     cost = (best - found.score)[listed].clip(0)
     return {
         "owner": _positions(scene, nodes)[merit],
-        "column": strings.each(
-            lambda column: wording.clip(wording.plain(tree.schema.names[column])), tests["feature"]
-        ),
+        "column": _clipped(wording.column_names(tree, tests["feature"]), 120),
         "split": strings.join(_clipped(wording.describe_all(tree, tests, short=True), 240), remarks),
         "chosen": found.chosen[listed] * 1,
         "strength": (found.score[listed] / best[listed].clip(1e-300)).clip(0, 1).round(2),
@@ -94,6 +79,16 @@ def gain_tables(scene: Scene) -> Columns:
     }
 
 
+def _strongest(found: Candidates, merit: Array) -> Array:
+    """The candidates that there is room for, in order. `merit` is the rank of each one's node."""
+    limit = np.select([merit < FULL_TABLES, merit < SHORT_TABLES], [LONG_TABLE, SHORT_TABLE], 0)
+    order = np.flatnonzero((limit > 0) | found.chosen)
+    keys = ~found.chosen, -found.score, found.tests["ruled_out"] > 0, merit
+    order = order[np.lexsort([key[order] for key in keys])]
+    rank = np.arange(len(order)) - np.searchsorted(merit[order], merit[order])
+    return order[(rank < limit[order]) | found.chosen[order]]
+
+
 def routes(scene: Scene) -> Columns:
     """Where rows go that a split's own test leaves undecided."""
     tree, nodes = scene.tree, scene.opened
@@ -103,9 +98,7 @@ def routes(scene: Scene) -> Columns:
     surrogates = tree.tests.take(spans(records["test_start"] + 1, records["test_stop"]))
     stand_ins = strings.join(
         "Surrogate: ",
-        strings.each(
-            lambda column: wording.clip(wording.plain(tree.schema.names[column])), surrogates["feature"]
-        ),
+        _clipped(wording.column_names(tree, surrogates["feature"]), 120),
         " ",
         _clipped(wording.describe_all(tree, surrogates, short=True), 240),
         strings.each(

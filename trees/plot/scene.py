@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from trees.inspection import outcomes, strings, wording
+from trees.inspection.paths import split_columns
 from trees.inspection.strings import Strings
 from trees.kernels.records import Array
 from trees.plot.key import counted, key_for
@@ -54,10 +55,8 @@ class Scene:
 
     @cached_property
     def titles(self) -> Strings:
-        tree = self.tree
-        columns = tree.tests["feature"][tree.nodes["test_start"][self.opened]]
         return self._by_kind(
-            strings.each(lambda column: wording.plain(tree.schema.names[column]), columns),
+            wording.column_names(self.tree, split_columns(self.tree, self.opened)),
             self.key.titles(self.ends, self.short),
             counted(len(self.rest), "more branch", "more branches"),
         )

@@ -18,6 +18,7 @@ MODELS = {
     "cart": lambda: trees.CARTClassifier(prune=None, max_depth=6),
     "cart_default": lambda: trees.CARTClassifier(),
     "cart_weighted": lambda: trees.CARTClassifier(prune=None, max_depth=4, class_weight={"bad": 7}),
+    "cart_textbook": lambda: trees.CARTClassifier(variant="textbook", prune=None, max_depth=5),
     "lookahead": lambda: trees.LookaheadClassifier(max_depth=4),
     "regressor": lambda: trees.CARTRegressor(prune=None, max_depth=5, shrinkage=5.0),
 }

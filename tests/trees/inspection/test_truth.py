@@ -58,6 +58,13 @@ def test_with_class_weights_a_share_is_still_of_the_rows():
     assert model.explain(X[:1])[0].endswith("(node 1, 20 rows, 15% of them in this class, probability 75%)")
 
 
+def test_with_costs_a_rule_divides_rows_as_they_were_counted(meets):
+    X = pd.DataFrame({"x": [1, 1, 1, 2, None]})
+    model = trees.C45Classifier(variant="textbook", cost_matrix=[[0, 1], [3, 0]]).fit(X, list("aaabb"))
+    rules = re.findall(r"IF (.*) THEN .* support ([\d.]+)", model.export("rules"))
+    assert [(meets(asked, X).sum(), support) for asked, support in rules] == [(3.5, "3.5"), (1.5, "1.5")]
+
+
 def test_a_divided_row_is_a_share_in_every_form():
     X = pd.DataFrame({"x": [1, 1, 1, 2, None]})
     model = trees.C45Classifier(variant="textbook").fit(X, list("aaabb"))

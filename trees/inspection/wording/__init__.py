@@ -9,6 +9,7 @@ from trees.inspection.wording.conditions import Conditions, rule, stopping
 from trees.inspection.wording.formulas import formula, formula_limits, formula_parts
 from trees.inspection.wording.splits import (
     answer,
+    column_names,
     describe,
     describe_all,
     last_level,
@@ -31,7 +32,8 @@ from trees.inspection.wording.values import (
 )
 
 __all__ = [
-    "Branches", "Conditions", "Strays", "amount", "answer", "clip", "date", "describe", "describe_all",
-    "formula", "formula_limits", "formula_parts", "last_level", "level_set", "moment", "named_branches",
-    "number", "percent", "plain", "relation", "rounded", "rows", "rule", "shorten", "stopping", "threshold",
+    "Branches", "Conditions", "Strays", "amount", "answer", "clip", "column_names", "date", "describe",
+    "describe_all", "formula", "formula_limits", "formula_parts", "last_level", "level_set", "moment",
+    "named_branches", "number", "percent", "plain", "relation", "rounded", "rows", "rule", "shorten",
+    "stopping", "threshold",
 ]  # fmt: skip

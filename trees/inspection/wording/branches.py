@@ -13,7 +13,7 @@ import numpy as np
 from trees.inspection import strings
 from trees.inspection.strings import Strings
 from trees.inspection.wording import splits
-from trees.inspection.wording.values import percent, plain, rounded
+from trees.inspection.wording.values import percent, rounded
 from trees.kernels.records import NONE_MISSING, SPREAD, THRESHOLD, Array
 from trees.tree.nested_keys import OR_MISSING
 from trees.tree.split import Test
@@ -43,7 +43,7 @@ class Branches:
         self.is_cut = (self.tests["kind"] == THRESHOLD) & (self.branch < 2)
 
     def names(self) -> Strings:
-        return strings.each(lambda column: plain(self.tree.schema.names[column]), self.column)
+        return splits.column_names(self.tree, self.column)
 
     @cached_property
     def thresholds(self) -> Strings:
@@ -77,9 +77,10 @@ class Branches:
             occurs |= self.strays.missing[self.parent]
         at_root = tree.gains[tree.nodes["gain_start"][0] : tree.nodes["gain_stop"][0]]
         has_gaps = np.isin(self.column, at_root["feature"][at_root["missing"] != NONE_MISSING])
+        weight = growth_weights(tree) if self.strays is None else tree.nodes["weight"]
         return np.select(
             [occurs & self.has_surrogates, occurs & (route == SPREAD), self.has_surrogates],
-            [BY_SURROGATE, tree.share[self.nodes], 0.0],
+            [BY_SURROGATE, weight[self.nodes] / weight[self.parent], 0.0],
             (route == self.branch) & (occurs | has_gaps | self.is_own),
         )
 
@@ -98,6 +99,11 @@ class Branches:
     def labels(self) -> Strings:
         """The words on each branch, to follow the column's name."""
         return strings.join(self.answers(), self.missing_words())
+
+
+def growth_weights(tree: Tree) -> Array:
+    """The nodes' weights by which training rows were divided. Costs weigh classes then, and not later."""
+    return tree.nodes["weight"] if tree.costs is None else tree.value @ tree.costs.sum(axis=1)
 
 
 def or_missing(share: float, short: bool) -> str:

@@ -58,6 +58,8 @@ class Conditions:
         self.keys = np.where(self.apart, ~branches.parent, branches.column)
         edges = np.flatnonzero(np.diff(tree.depth[branches.nodes], prepend=0, append=0))
         self.generations = [slice(start, stop) for start, stop in pairwise(edges.tolist())]
+        self.position = np.full(len(tree), NONE)  # of each node's branch
+        self.position[branches.nodes] = np.arange(len(branches.nodes))
         self.previous, self.members, self.sizes = self._trace()
         self.words = self._write()
 
@@ -65,16 +67,14 @@ class Conditions:
         """Each wanted node's rule as one line."""
         lines = strings.join_groups(self.words.take(self.members), self.sizes[self.sizes > 0], " AND ")
         is_root = self.wanted == 0
-        rank = np.cumsum(self.sizes > 0)[self._positions[self.wanted[~is_root]]] - 1
+        rank = np.cumsum(self.sizes > 0)[self.position[self.wanted[~is_root]]] - 1
         return strings.weave(is_root, strings.of(["TRUE"] * is_root.sum()), lines.take(rank))
 
     def _trace(self) -> tuple[Array, Array, Array]:
         """Each branch's previous one; the branches whose conditions make up each rule, and how many."""
         nodes, keys = self.branches.nodes, self.keys
-        self._positions = np.full(len(self.tree), NONE)
-        self._positions[nodes] = np.arange(len(nodes))
-        above, is_wanted = self._positions[self.branches.parent], np.zeros(len(nodes) + 1, bool)
-        is_wanted[self._positions[self.wanted]] = True
+        above, is_wanted = self.position[self.branches.parent], np.zeros(len(nodes) + 1, bool)
+        is_wanted[self.position[self.wanted]] = True
         previous, sizes, members = np.empty(len(nodes), np.intp), np.zeros(len(nodes), np.intp), [nodes[:0]]
 
         # A row for each node of one depth, with the branches whose conditions hold there, then NONE.

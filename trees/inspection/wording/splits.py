@@ -18,6 +18,10 @@ SHORT_DIGITS = 6  # a threshold with no more is never rounded
 WriteSet = Callable[[Sequence[Level]], str]
 
 
+def column_names(tree: Tree, columns: Array) -> Strings:
+    return strings.each(lambda column: plain(tree.schema.names[column]), columns)
+
+
 def threshold(test: Test, short: bool = False) -> str:
     if test.feature.kind == "date":
         return _date(test.threshold, test.gap, short)

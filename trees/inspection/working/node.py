@@ -16,6 +16,7 @@ from trees.fitting.settings import Settings
 from trees.inspection import strings, wording
 from trees.inspection.gain_table import RULED_OUT, Candidates, check_node
 from trees.inspection.outcomes import outcomes
+from trees.inspection.wording.branches import growth_weights
 from trees.inspection.working.cuts import MAX_ROWS, TIE, every_cut
 from trees.inspection.working.impurity import FORMULAS, figure
 from trees.inspection.working.sheet import Sheet
@@ -73,8 +74,7 @@ def _sheet(tree: Tree, settings: Settings, sample: Sample, X: Any, node: int) ->
     if node:
         # Cutting a node and all later ones leaves the earlier ones their numbers.
         above = tree.collapse(np.arange(node, len(tree)))
-        if tree.costs is not None:  # in growth, costs weigh the classes, and so the shares of a divided row
-            above.nodes["weight"] = above.value @ (sample.growth_class_weight / sample.class_weight)
+        above.nodes["weight"] = growth_weights(above)
         steps = decision_path(above, table.take(rows))
         rows, share = rows[steps.row[steps.child == node]], steps.share[steps.child == node]
     if not len(rows):
