@@ -13,7 +13,7 @@ fi
 scratch=$(mktemp -d)
 started=()
 finish() {
-  scancel --me 2>/dev/null || true
+  scancel --me 2>/dev/null && until_true is_idle || true
   kill "${started[@]}" 2>/dev/null || true
   wait
   rm -rf "$scratch"
