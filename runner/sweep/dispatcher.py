@@ -20,9 +20,10 @@ from runner.record import CONFIGS, RECORD, RESULTS, SWEEP_RECORD, Job, jobs_in
 from runner.sweep.launchers import jobs_at_once, launch_all
 from runner.sweep.ledger import Ledger
 from runner.sweep.task import Task
+from runner.tracking import COMPARISON_FILES
 from trees import InputError
 
-OWN_FILES = (SWEEP_RECORD, "multirun.yaml", "optimization_results.yaml", "leaderboard.csv")
+OWN_FILES = (SWEEP_RECORD, "multirun.yaml", "optimization_results.yaml", *COMPARISON_FILES)
 
 
 class Dispatcher:

@@ -67,8 +67,8 @@ def launch_all(launcher: Any, batch: dict[Path, Sequence[str]], first: int, ledg
 def _awaited(submitted: Any) -> JobReturn | Exception:
     try:
         return submitted.result()
-    except Exception as error:
-        return error
+    except Exception:
+        return OSError(f"it ended as {submitted.state}. Its log is {submitted.paths.stderr}")
 
 
 def end_with_parent(parent: int) -> None:
