@@ -1,5 +1,7 @@
 """Write a run's folder."""
 
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -7,96 +9,122 @@ import pandas as pd
 
 import trees
 from runner.artifacts.report import write_report
+from runner.artifacts.results import Results
+from runner.artifacts.run_results import WORKED_CELLS, run_results
 from runner.artifacts.spreadsheet import write_csv
-from runner.evaluation.cross_validation import Answers, Evaluation
-from runner.evaluation.problem import Data, Problem
+from runner.evaluation.answers import Answers
+from runner.evaluation.cross_validation import Evaluation
+from runner.evaluation.outcomes import Outcomes
+from runner.evaluation.problem import Problem
+from runner.evaluation.segments import LARGE_TREE, worded_leaves
 from runner.record import Job, write_json
 
-EXPORTS = {"tree.txt": "text", "tree.dot": "dot", "tree.svg": "svg", "tree.png": "png", "rules.txt": "rules"}
-OPTIONS = {"dot": {"max_leaves": 5000}}  # a larger graph is slower to write than to fit, and too wide to read
-WORKED_CELLS, WORKED_SPLITS = 20_000, 15  # nobody checks more by hand
+DOT_LEAVES = 5_000  # a larger graph is too wide to read
+TOP_NODES = 15  # in the gain table of a large tree
 UNWORKED = (
     f"The table has over {WORKED_CELLS:,} cells. For a node's working, use model.working(X, y, node).\n"
 )
+IN_PART = (
+    "\nThe tree has over {:,} leaves, so this is a part of it. For all of it, run:\n"
+    "python -m runner.export model=THIS_FOLDER format={} output=FILE\n"
+)
 
 
-def write_results(job: Job, problem: Problem, result: Evaluation) -> None:
-    folder, model, data = job.folder, result.model, problem.data
-    if not isinstance(model, trees.TreeModel):
-        if result.trials:
-            write_csv(result.folds(), folder / "folds.csv")
-            answers = Answers.joined([trial.answers for trial in result.trials])
-            write_csv(_predictions(problem, answers), folder / "predictions.csv")
-        write_json(folder / "metrics.json", result.metrics)
-        return
-    write_csv(model.gain_table(), folder / "gain_table.csv")
+def write_results(job: Job, problem: Problem, evaluation: Evaluation) -> Results:
+    """A sweep's job leaves out tree.png and report.xlsx, which take longer than most jobs' fits."""
+    folder, trials = job.folder, evaluation.trials
+    answers = Answers.joined([trial.answers for trial in trials]) if trials else None
+    results = run_results(job, problem.data, evaluation, answers)
+
+    def write_predictions() -> None:
+        if answers is not None:
+            write_csv(evaluation.folds(), folder / "folds.csv")
+            write_csv(_out_of_fold(problem, answers.rows, results), folder / "predictions.csv")
+        if (test := problem.data.dataset.test) is not None:
+            columns = _predictions(results.scored[-1].outcomes, results.classes, test.weight is not None)
+            write_csv(pd.DataFrame({"row": test.source_rows} | columns), folder / "test_predictions.csv")
+
+    def write_the_rest() -> None:
+        gains = None if results.model is None else _write_tree(folder, results.model, results.working)
+        write_findings(folder, results, results.segments)
+        if job.sweep is None:
+            write_shareable(folder, results, gains, keep_picture=True)
+
+    # Arrow writes a long table without Python's lock, so the two overlap.
+    steps: list[Callable[[], None]] = [write_the_rest, write_predictions]
+    trees.parallel_map(lambda step: step(), steps, problem.data.threads)
+    write_json(folder / "metrics.json", results.metrics)
+    return results
+
+
+def write_findings(folder: Path, results: Results, segments: pd.DataFrame | None) -> None:
+    for name, table in (("segments.csv", segments), ("drift.csv", results.drift)):
+        if table is not None:
+            write_csv(table, folder / name)
+    write_report(folder / "report.html", results)
+
+
+def write_shareable(folder: Path, results: Results, gains: pd.DataFrame | None, keep_picture: bool) -> None:
+    from runner.artifacts.workbook import write_workbook
+
+    picture = None if results.model is None else results.model.export("png")
+    if picture is not None and keep_picture:
+        _write(folder / "tree.png", picture)
+    write_workbook(folder / "report.xlsx", results, gains, picture)
+
+
+def _write_tree(folder: Path, model: trees.TreeModel, working: str) -> pd.DataFrame:
+    """Write the tree in each form, and give its gain table."""
+    if limit := worded_leaves(model):
+        text = model.export("text", max_nodes=2 * limit) + IN_PART.format(LARGE_TREE, "text")
+        rules = model.export("rules", max_leaves=limit) + IN_PART.format(LARGE_TREE, "rules")
+        gains = pd.concat([model.gain_table(node) for node in range(TOP_NODES)], ignore_index=True)
+    else:
+        text, rules, gains = model.export("text"), model.export("rules"), model.gain_table()
+    _write(folder / "tree.txt", text)
+    _write(folder / "rules.txt", rules)
+    _write(folder / "tree.dot", model.export("dot", max_leaves=limit or DOT_LEAVES))
+    _write(folder / "tree.svg", model.export("svg"))
+    _write(folder / "start.yaml", model.export("start"))
+    _write(folder / "working.txt", working or UNWORKED)
+    write_csv(gains, folder / "gain_table.csv")
     if model.path_ is not None:
         write_csv(model.pruning_path(), folder / "pruning_path.csv")
-    for name, fmt in EXPORTS.items():
-        content = model.export(fmt, **OPTIONS.get(fmt, {}))
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-
-    working = _working(model, data)
-    (folder / "working.txt").write_bytes((working or UNWORKED).encode())
-
-    nothing = Answers(np.empty(0, int), np.empty(0, int), None)
-    answers = Answers.joined([trial.answers for trial in result.trials] or [nothing])
-    if result.trials:
-        write_csv(result.folds(), folder / "folds.csv")
-        write_csv(_predictions(problem, answers), folder / "predictions.csv")
-    write_report(
-        folder / "report.html",
-        title=job.name,
-        model=model,
-        metrics=result.metrics,
-        baseline=result.baseline,
-        y=_labels(problem, data.y[answers.rows]),
-        predicted=_labels(problem, answers.predicted),
-        proba=answers.proba,
-        classes=None if data.classes is None else data.classes.to_numpy(),
-        weight=None if data.dataset.weight is None else data.weight[answers.rows],
-        fold_models=[trial.model for trial in result.trials if trial.model is not None],
-        reading=data.dataset.reading.lines(),
-        settings=job.params,
-        notes=result.notes,
-        working=working,
-    )
-    model.metadata_["reading"] = data.dataset.reading.to_json()
     model.save(folder / "model.json")
-    write_json(folder / "metrics.json", result.metrics)
+    return gains
 
 
-def _working(model: Any, data: Data) -> str:
-    if data.table.values.size > WORKED_CELLS:
-        return ""
-    nodes = np.flatnonzero(~model.tree_.is_leaf)[:WORKED_SPLITS].tolist() or [0]
-    parts = [model.working(data.table, data.dataset.y, node, data.dataset.weight) for node in nodes]
-    if model.path_ is not None:
-        parts.append("Cost-complexity pruning\n" + model.pruning_working())
-    return f"\n{'-' * 80}\n\n".join(parts)
+def _write(path: Path, content: str | bytes) -> None:
+    with trees.replacing(path) as file:
+        file.write(content if isinstance(content, bytes) else content.encode())
 
 
-def _labels(problem: Problem, values: np.ndarray) -> np.ndarray:
-    classes = problem.data.classes
-    return values if classes is None else classes.to_numpy()[values]
-
-
-def _predictions(problem: Problem, answers: Answers) -> pd.DataFrame:
-    data, folds, rows = problem.data, problem.plan.folds, answers.rows
+def _out_of_fold(problem: Problem, rows: np.ndarray, results: Results) -> pd.DataFrame:
+    dataset, folds = problem.data.dataset, problem.plan.folds
     sizes = [len(fold.test) for fold in folds]
     columns: dict[str, Any] = {
-        "row": np.asarray(data.dataset.source_rows)[rows],
+        "row": np.asarray(dataset.source_rows)[rows],
         "repeat": np.repeat([fold.repeat for fold in folds], sizes),
         "fold": np.repeat([fold.number for fold in folds], sizes),
     }
-    for name, values in (("actual", data.y[rows]), ("predicted", answers.predicted)):
-        columns[name] = values if data.classes is None else pd.Categorical.from_codes(values, data.classes)
-    if data.dataset.weight is not None:
-        columns["weight"] = data.weight[rows]
-    if problem.plan.groups is not None and problem.column is not None:
-        columns["group"] = problem.column.array.take(rows)
-    if data.classes is not None and answers.proba is not None:
-        columns |= {
-            f"proba_{label}": share for label, share in zip(data.classes, answers.proba.T, strict=True)
-        }
-    return pd.DataFrame(columns).take(np.lexsort((rows, columns["repeat"])))
+    groups = (
+        None if problem.plan.groups is None or problem.column is None else problem.column.array.take(rows)
+    )
+    columns |= _predictions(results.scored[0].outcomes, results.classes, dataset.weight is not None, groups)
+    order = np.argsort(columns["repeat"] * len(dataset.y) + rows, kind="stable")  # merges the sorted folds
+    return pd.DataFrame({name: values.take(order) for name, values in columns.items()}, copy=False)
+
+
+def _predictions(
+    rows: Outcomes, classes: Sequence[Any] | None, weighted: bool, groups: Any = None
+) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    for name, values in (("actual", rows.y), ("predicted", rows.predicted)):
+        columns[name] = values if classes is None else pd.Categorical.from_codes(values, classes)
+    if weighted:
+        columns["weight"] = rows.weight
+    if groups is not None:
+        columns["group"] = groups
+    if classes is not None and rows.proba is not None:
+        columns |= {f"proba_{label}": share for label, share in zip(classes, rows.proba.T, strict=True)}
+    return columns

@@ -10,14 +10,20 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from runner.data.cells import as_text, from_frame
+from trees import replacing
 
+ROWS_AT_ONCE = 100_000
+PROBE = 2_000  # rows that show whether a column's numbers repeat
 FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 SIGNED_NUMBER = r"^([+-]+|[+-][$€£¥]?[\d.,' ]*([eE][+-]?\d+)?[%€]?)$"  # or a bare sign: harmless
 
 
 def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
-    with Path(path).open("wb") as file:
-        CsvWriter(file).write_table(from_frame(frame))
+    table = from_frame(frame)
+    with replacing(path) as file:
+        writer = CsvWriter(file)
+        for start in range(0, max(len(table), 1), ROWS_AT_ONCE):
+            writer.write_table(table.slice(start, ROWS_AT_ONCE))
 
 
 class CsvWriter:
@@ -36,7 +42,7 @@ class CsvWriter:
         self.file.write(data)
 
     def _encode(self, columns: list[pa.Array]) -> bytes:
-        table = pa.table([defused(column) for column in columns], names=[""] * len(columns))
+        table = pa.table([_written(column) for column in columns], names=[""] * len(columns))
         try:
             return self._join(table, "none")
         except pa.ArrowInvalid:  # some cell needs quotes, and Arrow quotes all text or none
@@ -49,6 +55,14 @@ class CsvWriter:
         )
         pyarrow.csv.write_csv(table, sink, options)
         return sink.getvalue().to_pybytes()
+
+
+def _written(column: pa.Array) -> pa.Array:
+    """A tree's answers repeat, and spelling a number is slow, so each distinct one is spelt once."""
+    if pa.types.is_float64(column.type) and len(column) > PROBE > 2 * len(pc.unique(column[:PROBE])):
+        distinct = pc.unique(column)
+        return distinct.cast(pa.string()).take(pc.index_in(column, distinct))
+    return defused(column)
 
 
 def defused(column: pa.Array) -> pa.Array:

@@ -1,100 +1,169 @@
-"""What the terminal shows after one run."""
+"""What the terminal shows after a run or an evaluation."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
+import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from runner.record import Job
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from runner.evaluation.cross_validation import Evaluation
+import trees
+from runner.artifacts import figures
+from runner.artifacts.description import particulars, training_score
+from runner.artifacts.listings import drift_listing, gain_marks, scores_note, sides
+from runner.artifacts.results import Results
+from runner.artifacts.selection import selection
+from runner.console.cli import printable
 
 SHOWN_COLUMNS = 8
+SHOWN_SEGMENTS = 5
+RULE_LENGTH = 240
 OUTRANKED = {  # why the chosen split need not top the table
     "lookahead": "Lookahead chose * for the subtree that it leads to, not for its own gain.",
     "c45": "C4.5 chose * because only columns with at least the average gain may compete.",
 }
 
 
-def print_summary(job: Job, result: "Evaluation") -> None:
-    console = Console(markup=False, highlight=False, emoji=False)
-    metrics = result.metrics
+class Terminal:
+    """Prints users' text as text."""
 
-    def heading(text: str) -> None:
-        console.print("\n" + text, style="bold", soft_wrap=True)
+    def __init__(self) -> None:
+        self.console = Console(markup=False, highlight=False, emoji=False)
 
-    if result.trials:
-        folds = len(result.trials)
-        heading(
-            f"{job.name}: " + (f"mean ± standard deviation of {folds} folds" if folds > 1 else "test rows")
+    def heading(self, text: str) -> None:
+        self.console.print("\n" + printable(text), style="bold", soft_wrap=True)
+
+    def say(self, *lines: str) -> None:
+        for line in lines:
+            self.console.print(printable(line), soft_wrap=True)
+
+    def table(
+        self, heads: dict[str, bool], rows: Sequence[Sequence[str]], styles: Sequence[str] = ()
+    ) -> None:
+        """`heads` says of each column whether it holds numbers."""
+        table = Table(
+            box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="none", padding=(0, 0, 0, 1)
         )
-        console.print(_scores(job, result))
-    else:
-        heading(f"{job.name}: not cross-validated, so there is no estimate for new rows")
-    for note in result.notes:
-        console.print(note, soft_wrap=True)
+        for head, numeric in heads.items():
+            table.add_column(head, justify="right" if numeric else "left", no_wrap=numeric, overflow="fold")
+        for row, style in zip(rows, styles or [""] * len(rows), strict=True):
+            table.add_row(*(Text(printable(cell)) for cell in row), style=style)
+        self.console.print(table)
 
-    if "n_leaves" not in metrics:
-        return
-    gains, criterion = result.model.gain_table(0), result.model.tree_.criterion
-    if len(gains):
-        more = f", best {SHOWN_COLUMNS} of {len(gains):,} columns" if len(gains) > SHOWN_COLUMNS else ""
-        impurity = f"{criterion.replace('gain_ratio', 'entropy')} {_number(gains.impurity.iloc[0])}"
-        heading(f"Splits compared at the root ({impurity}{more})")
-        by = "gain_ratio" if criterion == "gain_ratio" else "gain"
-        console.print(_gains(gains, by))
-        if (gains[by][gains.chosen] < gains[by].max() - 1e-9).any():
-            console.print(OUTRANKED.get(result.model.algorithm, ""), soft_wrap=True)
 
-    train = next(name for name in metrics if name.startswith("train_"))
-    facts = [
-        f"{metrics['n_leaves']:,} {'leaf' if metrics['n_leaves'] == 1 else 'leaves'}",
-        f"depth {metrics['depth']}",
-    ]
-    if result.model.alpha_ is not None:
-        facts.append(f"alpha {result.model.alpha_:.4g}")
-    facts.append(f"training {train.removeprefix('train_')} {_number(metrics[train])}")
-    heading(f"The tree on all {metrics['n_rows']:,} rows: {', '.join(facts)}")
-    console.print(result.model.export("text", max_depth=3, max_nodes=25, short=True).rstrip(), soft_wrap=True)
+def print_summary(results: Results) -> None:
+    terminal = Terminal()
+    _scores(terminal, results)
+    terminal.say(*results.notes)
+    if results.training is not None and results.model is not None:
+        _root_splits(terminal, results.model)
+        _tree(terminal, results, results.model)
+    _segments(terminal, results)
+    _drift(terminal, results)
     print()
 
 
-def _scores(job: Job, result: "Evaluation") -> Table:
-    table = _table([""], ["tree", "±", "mean" if job.task == "regression" else "majority class"])
-    for name, value in result.metrics.items():
-        if f"{name}_std" in result.metrics:
-            is_mean = len(result.trials) > 1 and name not in result.pooled
-            spread = _number(result.metrics[f"{name}_std"]) if is_mean else ""
-            table.add_row(name, _number(value), spread, _number(result.baseline[name]))
-    return table
+def _scores(terminal: Terminal, results: Results) -> None:
+    if not results.scored:
+        unscored = "not cross-validated, so there is no estimate for new rows"
+        terminal.heading(f"{results.title}: {scores_note(results) if results.later else unscored}")
+        return
+    first, *others = results.scored
+    about = f"mean ± standard deviation of {results.n_folds} folds" if first.spread else first.name
+    if results.classes is not None and results.positive is not None:
+        about += f"; the positive class is {results.classes[results.positive]}"
+    terminal.heading(f"{results.title}: {about}")
+    columns = {results.noun: first.scores, "±": first.spread, results.baseline_name: first.baseline}
+    columns = {head: values for head, values in columns.items() if values}
+    columns |= {part.name: part.scores for part in others}
+    rows = [
+        [
+            metric.name,
+            *(figures.score(x[metric.name], 4) if metric.name in x else "" for x in columns.values()),
+        ]
+        for metric in results.shown_metrics()
+    ]
+    terminal.table({"": False} | dict.fromkeys(columns, True), rows)
 
 
-def _gains(gains: "pd.DataFrame", by: str) -> Table:
-    table = _table(["", "column", "split"], ["gain", "split\ninfo", "gain\nratio"])
+def _root_splits(terminal: Terminal, model: trees.TreeModel) -> None:
+    gains, criterion = model.gain_table(0), model.tree_.criterion
+    if not len(gains):
+        return
+    more = f", best {SHOWN_COLUMNS} of {len(gains):,}" if len(gains) > SHOWN_COLUMNS else ""
+    impurity = f"{criterion.replace('gain_ratio', 'entropy')} {figures.score(gains.impurity.iloc[0], 4)}"
+    terminal.heading(f"Splits compared at the root ({impurity}{more})")
+    by = "gain_ratio" if criterion == "gain_ratio" else "gain"
     best = gains.sort_values(["chosen", by], ascending=False, kind="stable").head(SHOWN_COLUMNS)
-    for row in best.itertuples():
-        split = Text(row.split)
-        split.truncate(28, overflow="ellipsis")
-        numbers = map(_number, (row.gain, row.split_info, row.gain_ratio))
-        table.add_row("*" * row.chosen, row.feature, split, *numbers, style="green" if row.chosen else None)
-    return table
+    marks = gain_marks(best)
+    signs = ["*" if chosen else "x" if mark else "" for chosen, mark in zip(best.chosen, marks, strict=True)]
+    names = [trees.wording.plain(name) for name in best.feature]
+    splits = [trees.wording.clip(split, 28) for split in best.split]
+    numbers = ([figures.score(x, 4) for x in best[name]] for name in ("gain", "split_info", "gain_ratio"))
+    heads = {
+        "": False,
+        "column": False,
+        "split": False,
+        "gain": True,
+        "split\ninfo": True,
+        "gain\nratio": True,
+    }
+    rows = list(zip(signs, names, splits, *numbers, strict=True))
+    terminal.table(heads, rows, [{"*": "green", "x": "dim", "": ""}[sign] for sign in signs])
+    terminal.say(*_why_chosen(model, best, by))
+    terminal.say(
+        *(
+            f"x {name} was {mark}."
+            for sign, name, mark in zip(signs, names, marks, strict=True)
+            if sign == "x"
+        )
+    )
 
 
-def _table(words: list[str], numbers: list[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="none")
-    for name in words:
-        table.add_column(name)
-    for name in numbers:
-        table.add_column(name, justify="right", no_wrap=True)
-    return table
+def _why_chosen(model: trees.TreeModel, best: pd.DataFrame, by: str) -> list[str]:
+    chosen = best[best.chosen]
+    if not len(chosen):
+        return []
+    shortfall = chosen.cost.iloc[0]
+    if chosen.given.iloc[0]:
+        cost = f"its {by.replace('_', ' ')} is {figures.score(shortfall, 4)} below the best"
+        return [f"* was given in algo.start; {cost if shortfall > 1e-9 else 'no split is better'}."]
+    return [OUTRANKED[model.algorithm]] if shortfall > 1e-9 and model.algorithm in OUTRANKED else []
 
 
-def _number(x: float) -> str:
-    if abs(x) >= 1000:
-        return f"{x:,.0f}" if abs(x) < 1e12 else f"{x:.3e}"
-    return f"{x:.4f}" if x == 0 or abs(x) >= 1e-4 else f"{x:.2e}"
+def _tree(terminal: Terminal, results: Results, model: trees.TreeModel) -> None:
+    size = f"{figures.count(model.get_n_leaves(), 'leaf', 'leaves')}, depth {model.get_depth()}"
+    terminal.heading(f"The tree on all {results.metrics['n_rows']:,} rows: {size}, {training_score(results)}")
+    terminal.say(model.export("text", max_depth=3, max_nodes=25, short=True).rstrip())
+    terminal.say(*selection(model), *particulars(results))
+
+
+def _segments(terminal: Terminal, results: Results) -> None:
+    segments = results.segments
+    if segments is None or len(segments) < 2 or (results.classes and results.positive is None):
+        return
+    terminal.heading(f"Top segments, by the {results.rate_name} in the training rows (in-sample)")
+    rate = figures.figure if results.classes is None else figures.percent
+    top = segments.head(SHOWN_SEGMENTS)
+    for row, side in zip(top.itertuples(), sides(top), strict=True):
+        facts = f"{rate(row.rate)} in {figures.count(row.n, 'row')}, lift {figures.multiple(row.lift)}"
+        if results.later:
+            facts += f"; {results.later}: " + f"{rate(row.test_rate)} in " * figures.is_known(row.test_rate)
+            facts += figures.count(row.test_n, "row") + f", {side} its interval" * bool(side)
+        terminal.say(f"[{row.node}] {facts}", f"    {trees.wording.clip(row.rule, RULE_LENGTH)}")
+    if len(top) < len(segments):
+        terminal.say(f"segments.csv has all {len(segments):,}.")
+
+
+def _drift(terminal: Terminal, results: Results) -> None:
+    listing = drift_listing(results, SHOWN_COLUMNS)
+    if listing is None:
+        return
+    terminal.heading(f"Drift in the {results.later}")
+    moved = [
+        f"{name} {index} ({verdict})" for marked, (name, index, verdict, *_) in listing.lines() if marked
+    ]
+    terminal.say(listing.notes[0])
+    if listing.marked:
+        terminal.say(f"Columns that moved: {', '.join(moved)}." if moved else "No column has moved.")

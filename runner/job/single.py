@@ -52,7 +52,7 @@ def run_single(loader: Loader, overrides: Sequence[str]) -> int:
         tracker.record(run.job)
         from runner.artifacts.summary import print_summary
 
-        print_summary(run.job, run.results)
+        print_summary(run.results)
         show(f"Files   {folder}{os.sep}")
         if (folder / "report.html").exists():
             show(f"Report  {folder / 'report.html'}")

@@ -1,12 +1,17 @@
 """One run: its scores, its folder and what the terminal shows."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_diabetes, load_wine
 
 import trees
+from runner.artifacts.report.pruning import pruning_section
 from runner.record import RESULTS
+
+OF_A_TEST_FILE = ("test_predictions.csv", "drift.csv")
 
 
 def table(job, name):
@@ -16,12 +21,14 @@ def table(job, name):
 def test_the_folder_and_the_terminal_hold_the_results(command):
     done = command("algo=cart", "prune=ccp", "tracking=none")
     job = done.job
-    assert all((job["folder"] / name).stat().st_size for name in RESULTS)
+    assert all((job["folder"] / name).stat().st_size for name in set(RESULTS) - set(OF_A_TEST_FILE))
     scores = ["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "log_loss"]
+    scores += ["ks", "lift", "average_precision", "brier"]
     facts = [
         "train_accuracy",
         "baseline_accuracy",
         "n_leaves",
+        "n_leaves_mean",
         "depth",
         "n_rows",
         "n_features",
@@ -194,3 +201,51 @@ def test_lookahead_says_how_it_chose(command):
     assert "cross-validation of greedy trees" in (done.job["folder"] / "report.html").read_text(
         encoding="utf-8"
     )
+
+
+@pytest.mark.parametrize("options", ["dataset=diabetes", "dataset=wine algo=lookahead", "algo.shrinkage=cv"])
+def test_the_printed_settings_give_the_printed_tree(command, options):
+    common = [*options.split(), "cv=none", "tracking=none"]
+    done = command(*common)
+    settings = re.search("For the same tree, add: (.*)", done.out)[1]
+    first = done.job["folder"]
+    assert settings in (first / "report.html").read_text(encoding="utf-8")
+    again = command(*common, *settings.split()).job["folder"]
+    assert (again / "tree.txt").read_bytes() == (first / "tree.txt").read_bytes()
+    np.testing.assert_allclose(*(trees.load(f / "model.json").tree_.estimate for f in (first, again)))
+
+
+def test_every_alpha_in_the_report_gives_its_lines_tree():
+    X, y = load_diabetes(return_X_y=True)
+    for _, (leaves, alpha, *_) in pruning_section(trees.CARTRegressor().fit(X, y))["steps"]:
+        model = trees.CARTRegressor(prune=trees.CostComplexity(alpha=float(alpha))).fit(X, y)
+        assert model.get_n_leaves() == int(leaves)
+
+
+def test_pooled_scores_show_no_spread(command):
+    job = command("dataset=weather", "algo=id3", "cv.folds=3", "tracking=none").job
+    tiles = re.findall('class="tile">(.*?)baseline', (job["folder"] / "report.html").read_text("utf-8"), re.S)
+    assert [re.search(">(.*?)<", tile)[1] for tile in tiles if "±" in tile] == [
+        "Accuracy",
+        "Brier score",
+        "Log loss",
+    ]
+
+
+def test_escape_codes_never_reach_the_terminal(command):
+    code = "\x1b[2J\x1b]0;t\x07"
+    rows = pd.DataFrame({f"x{code}": [f"a{code}", "b"] * 15, f"y{code}": [f"p{code}", "q"] * 15})
+    rows.to_csv("t.csv", index=False)
+    rows[:9].to_csv("later.csv", index=False)
+    done = command("dataset.path=t.csv", "dataset.test=later.csv", "cv.folds=2", "tracking=none")
+    assert r"x\x1b[2J" in done.out and not re.search("[\x1b\x07]", done.out + done.err)
+
+
+def test_a_large_trees_files_stop_at_the_limit_and_say_how_to_get_the_rest(command, monkeypatch):
+    monkeypatch.setattr("runner.evaluation.segments.LARGE_TREE", 100)
+    monkeypatch.setattr("runner.evaluation.segments.WORDED_LEAVES", 20)
+    job = command("dataset=diabetes", "prune=none", "cv=none", "tracking=none").job
+    rules, segments = (job["folder"] / "rules.txt").read_text(encoding="utf-8"), table(job, "segments.csv")
+    assert rules.count("IF ") == (segments.rule != "").sum() == 20
+    assert "runner.export model=THIS_FOLDER format=rules" in rules
+    assert len(segments) == trees.load(job["folder"] / "model.json").get_n_leaves() > 400

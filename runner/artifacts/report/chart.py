@@ -1,7 +1,7 @@
 """Small x-y charts as inline SVG, so that a run need not import a plotting library."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 
 import numpy as np
@@ -33,6 +33,12 @@ class Axis:
         digits = max(math.floor(math.log10(size)) - math.floor(math.log10(step)) + 1, 6)
         ticks = (step * k for k in range(math.ceil(low / step), math.floor(high / step) + 1))
         return cls(title, low, high, {tick: f"{tick:,.{digits}g}" for tick in ticks})
+
+    @classmethod
+    def shares(cls, title: str, most: float = 1.0) -> "Axis":
+        """An axis from nothing to `most`, in percent."""
+        axis = cls.linear(title, [0, most])
+        return replace(axis, ticks={tick: f"{100 * tick:g}%" for tick in axis.ticks})
 
     @classmethod
     def counts(cls, title: str, least: int, most: int) -> "Axis":
@@ -68,6 +74,28 @@ class Chart:
 
     def line(self, x: ArrayLike, y: ArrayLike, colour: str) -> None:
         self._stroke("M" + "L".join(self._points(x, y)), colour, 1.8, 'stroke-linejoin="round"')
+
+    def curve(self, x: NDArray[np.float64], y: NDArray[np.float64], colour: str) -> None:
+        """A line through any number of points, less those that share a pixel with the one before."""
+        across, up = self.x.place(x, LEFT, RIGHT).round(), self.y.place(y, BOTTOM, TOP).round()
+        moved = (np.diff(across, prepend=-1) != 0) | (np.diff(up, prepend=-1) != 0)
+        self.line(x[moved], y[moved], colour)
+
+    def box(self, x: tuple[float, float], y: tuple[float, float], colour: str, opacity: float) -> None:
+        (left, right), (bottom, top) = self.x.place(x, LEFT, RIGHT), self.y.place(y, BOTTOM, TOP)
+        self.marks.append(
+            f'<path d="M{left:.1f} {top:.1f}H{right:.1f}V{bottom:.1f}H{left:.1f}Z" fill="{colour}" '
+            f'fill-opacity="{opacity:.2f}" stroke="#3b4452" stroke-width="0.7"/>'
+        )
+
+    def label(self, x: tuple[float, float], y: tuple[float, float], text: str) -> None:
+        """Write in the top right corner of a box, if there is room."""
+        (left, right), (bottom, top) = self.x.place(x, LEFT, RIGHT), self.y.place(y, BOTTOM, TOP)
+        if right - left > 7 * len(text) + 6 and bottom - top > 15:
+            self.marks.append(
+                f'<text x="{right - 3:.1f}" y="{top + 12:.1f}" text-anchor="end" font-size="11" '
+                f'stroke="#fff" stroke-width="2" paint-order="stroke">{escape(text)}</text>'
+            )
 
     def guide(self, x: ArrayLike, y: ArrayLike, colour: str = GREY) -> None:
         self._stroke("M" + "L".join(self._points(x, y)), colour, 1.2, 'stroke-dasharray="4 4"')

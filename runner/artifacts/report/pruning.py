@@ -7,23 +7,24 @@ import numpy as np
 from markupsafe import Markup
 
 import trees
+from runner.artifacts.figures import amount, figure
 from runner.artifacts.report.chart import GREY, Axis, Chart
+from runner.artifacts.selection import alpha_text, loss_name, searches_for_alpha, selection
 
 DRAWN_STEPS = 60
 LISTED_STEPS = 11
 NEAR = 8  # standard errors above the least error that the close-up covers
 VALIDATED, CHOSEN = trees.PALETTE[0], trees.PALETTE[5]
-ERRORS = {
-    "squared_error": "Mean squared error",
-    "absolute_error": "Mean absolute error",
-    "poisson": "Poisson loss",
-}
 
 
-def pruning_section(tree: trees.Tree, path: Mapping[str, Any], alpha: float) -> dict[str, Any]:
-    """`path` runs from the full tree to the root."""
+def pruning_section(model: trees.TreeModel) -> dict[str, Any] | None:
+    """`path_` runs from the full tree to the root."""
+    path = model.path_
+    if path is None:
+        return None
     leaves, error, chosen = path["n_leaves"], path["cv_error"], int(np.argmax(path["chosen"]))
-    title = ERRORS.get(tree.criterion, "Error rate" if tree.costs is None else "Mean cost")
+    title = loss_name(model)
+    title = title[0].upper() + title[1:]
     validated = bool(np.isfinite(error + path["cv_se"]).all())
     close_up = None
     # With many rows the error bars vanish on the whole curve, so its floor is drawn again.
@@ -31,20 +32,31 @@ def pruning_section(tree: trees.Tree, path: Mapping[str, Any], alpha: float) -> 
         near = np.flatnonzero(error <= max(error.min() + NEAR * se, error[chosen]))
         if len(near) > 2:
             close_up = _curve(path, np.arange(near[0], near[-1] + 1), chosen, title, training=False)
-    first = max(min(chosen - LISTED_STEPS // 2, len(leaves) - LISTED_STEPS), 0)
-    listed = range(first, min(first + LISTED_STEPS, len(leaves)))
-    legend = [(VALIDATED, "cross-validated, ± one standard error")] if validated else []
+    legend = [(VALIDATED, "validated, ± one standard error")] if validated else []
+    listed = _listed_steps(path["alpha"], chosen)
+    columns = {"Leaves": [amount(count) for count in leaves[listed]]}
+    if not searches_for_alpha(model):
+        columns["Alpha"] = [alpha_text(path["alpha"], step) for step in listed]
+    losses = {"Training": "train_error"} | (
+        {"Validated": "cv_error", "Standard error": "cv_se"} if validated else {}
+    )
+    columns |= {head: [figure(loss) for loss in path[name][listed]] for head, name in losses.items()}
     return {
         "chart": _curve(path, np.arange(len(leaves)), chosen, title, training=True),
         "close_up": close_up,
         "legend": [(GREY, "training"), *legend, (CHOSEN, "chosen")],
-        "alpha": alpha,
-        "leaves": leaves[chosen],
-        "grown": leaves[0],
-        "validated": validated,
-        "steps": [{name: column[step] for name, column in path.items()} for step in reversed(listed)],
+        "account": selection(model),
+        "heads": list(columns),
+        "steps": list(zip(listed == chosen, zip(*columns.values(), strict=True), strict=True)),
         "n_steps": len(leaves),
     }
+
+
+def _listed_steps(alphas: np.ndarray, chosen: int) -> np.ndarray:
+    """Those nearest the chosen one, smallest tree first. Of steps that tie, an alpha gives only the last."""
+    steps = np.union1d(np.flatnonzero(np.diff(alphas, append=np.inf) > 0), [chosen])
+    first = max(min(int(steps.searchsorted(chosen)) - LISTED_STEPS // 2, len(steps) - LISTED_STEPS), 0)
+    return steps[first : first + LISTED_STEPS][::-1]
 
 
 def _curve(path: Mapping[str, Any], steps: Any, chosen: int, title: str, training: bool) -> Markup:

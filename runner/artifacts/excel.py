@@ -1,0 +1,111 @@
+"""Write cells of an .xlsx file so that Excel shows each as it is: text never becomes a formula or link."""
+
+import math
+from collections.abc import Collection, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from xlsxwriter import Workbook
+
+from runner.data.cells import as_text, is_text, matches
+from trees import check_limit
+
+MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767  # Excel's; the header takes one more row
+MAX_DIGITS = 15  # Excel rounds a number that has more
+INSTEAD = "That is Excel's limit. Write .csv or .parquet instead."
+DECIMAL = r"-?(0|[1-9]\d{0,14})(\.\d+)?"
+SHORTEST_DECIMAL = r"0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,14})\.\d*[1-9]"  # a number is shown exactly so
+ROWS_AT_ONCE = 10_000
+
+
+def write_cell(sheet: Any, row: int, column: int, value: Any, style: Any = None) -> None:
+    """A value that Excel has no exact form for is written as text."""
+    if value is None or value != value or value == "":
+        sheet.write_blank(row, column, None, style)
+    elif isinstance(value, bool):
+        sheet.write_boolean(row, column, value, style)
+    elif _is_exact_number(value):
+        sheet.write_number(row, column, value, style)
+    elif isinstance(value, date) and value.year > 1900 and getattr(value, "tzinfo", None) is None:
+        sheet.write_datetime(row, column, value, style)
+    else:
+        _write_text(sheet, row, column, str(value), style)
+
+
+def _is_exact_number(value: Any) -> bool:
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if isinstance(value, Decimal):
+        return len(value.normalize().as_tuple().digits) <= MAX_DIGITS
+    return isinstance(value, int) and abs(value) < 10**MAX_DIGITS
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own markup
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [style]))
+    else:
+        sheet.write_string(row, column, text, style)
+
+
+class XlsxWriter:
+    """Collects tables and writes them as one sheet at the end, so that too many rows are refused quickly.
+
+    A text file holds only text. Its `numeric` columns become numbers, and so does any other column,
+    apart from the `textual` ones, that would look the same as numbers.
+    """
+
+    def __init__(self, file: BinaryIO, numeric: Collection[str], textual: Collection[str]) -> None:
+        self.file, self.numeric, self.textual = file, numeric, textual
+        self.tables: list[pa.Table] = []
+        self.rows = 0
+
+    def write_table(self, table: pa.Table) -> None:
+        self.rows += len(table)
+        check_limit(self.rows, MAX_ROWS, "rows or more", INSTEAD)
+        check_limit(table.num_columns, MAX_COLUMNS, "columns", INSTEAD)
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            if not pa.types.is_primitive(column.type):
+                longest = pc.max(pc.utf8_length(as_text(column))).as_py() or 0
+                check_limit(longest, MAX_CHARACTERS, f"characters in a cell of {name}", INSTEAD)
+        self.tables.append(table)
+
+    def finish(self) -> None:
+        table = pa.concat_tables(self.tables, promote_options="permissive")
+        book = Workbook(self.file, {"constant_memory": True, "use_zip64": True})
+        sheet, bold = book.add_worksheet("Scored"), book.add_format({"bold": True})
+        times = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
+        styles = {kind: book.add_format({"num_format": form}) for kind, form in times.items()}
+        for j, name in enumerate(table.column_names):
+            sheet.set_column(
+                j, j, 19 if pa.types.is_temporal(table[j].type) else min(max(len(name) + 4, 11), 40)
+            )
+            write_cell(sheet, 0, j, name, bold)
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, len(table), table.num_columns - 1)
+        as_numbers = [self._holds_numbers(name, table[name]) for name in table.column_names]
+        for start in range(0, len(table), ROWS_AT_ONCE):
+            columns = map(_values, table.slice(start, ROWS_AT_ONCE).columns, as_numbers)
+            for i, values in enumerate(zip(*columns, strict=True), start + 1):
+                for j, value in enumerate(values):
+                    write_cell(sheet, i, j, value, styles.get(type(value)))
+        book.close()
+
+    def _holds_numbers(self, name: str, column: pa.ChunkedArray) -> bool:
+        if not is_text(column) or name in self.textual:
+            return False
+        written = as_text(column).drop_null()
+        if name in self.numeric or not len(written):
+            return True
+        short = pc.max(pc.utf8_length(written)).as_py() <= MAX_DIGITS + 1
+        return short and pc.all(matches(written, SHORTEST_DECIMAL)).as_py()
+
+
+def _values(column: pa.ChunkedArray, as_numbers: bool) -> Sequence[Any]:
+    cells = column.to_pylist()
+    if not as_numbers:
+        return cells
+    plain = matches(as_text(column), DECIMAL).to_pylist()
+    return [float(cell) if is_plain else cell for cell, is_plain in zip(cells, plain, strict=True)]
