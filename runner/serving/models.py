@@ -1,8 +1,8 @@
 """Find a saved model by any of the names that a command takes."""
 
-import re
 from pathlib import Path
 
+from runner import tracking
 from trees import InputError
 
 
@@ -18,8 +18,6 @@ def find_model(name: str, uri: str | None) -> Path:
         raise InputError(
             f"{path} holds no model.json." + (f" Name one run, such as {jobs[0]}" if jobs else "")
         )
-    if run := re.fullmatch(r"(?:runs:/)?([0-9a-f]{32})(?:/model)?", name):
-        from runner.tracking import download_model
-
-        return download_model(run[1], uri)
-    raise InputError(f"model={name} is not a file, a run's folder or an MLflow run id.")
+    if tracking.names_model(name):
+        return tracking.download_model(name, uri)
+    raise InputError(f"model={name} is not a file, a run's folder or an MLflow run id or model.")

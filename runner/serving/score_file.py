@@ -1,54 +1,50 @@
 """Score a file batch by batch, and put the result in place whole or not at all."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
 from runner.artifacts.spreadsheet import CsvWriter
 from runner.config.dataset import DatasetConfig
-from runner.data.cells import from_frame
-from runner.data.columns import check_options
-from runner.data.conform import Conformer
-from runner.data.files import open_cells
+from runner.data.cells import Cells, from_frame
+from runner.data.conform import open_for
 from runner.data.layout import unique_names
 from runner.data.phrases import count, some
 from trees import InputError, replacing
 
-SEPARATOR_OF = {".csv": ",", ".tsv": "\t", ".txt": "\t", ".parquet": None}
+SEPARATOR_OF = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
+SUFFIXES = (*SEPARATOR_OF, ".parquet", ".xlsx")
 BATCH_CELLS = 2_000_000
 
 
 def score_file(model: Any, config: DatasetConfig, output: Path, rule: bool) -> list[str]:
     """Write the rows of `config.path` with their predictions, and give an account of it."""
-    check_options(config)
-    if output.suffix.lower() not in SEPARATOR_OF:
-        raise InputError(f"output={output} must end in one of: {', '.join(SEPARATOR_OF)}.")
-    features = [feature.name for feature in model.tree_.schema.features]
-    with open_cells(config, features) as cells:
-        if output.exists() and output.samefile(Path(str(config.path)).expanduser()):
-            raise InputError(f"output={output} is the input file. Choose another name.")
-        conform = Conformer(model, cells, config)
-        wanted = ["prediction", *(f"proba_{c}" for c in getattr(model, "classes_", ())), *["rule"] * rule]
+    if output.suffix.lower() not in SUFFIXES:
+        raise InputError(f"output={output} must end in one of: {', '.join(SUFFIXES)}.")
+    features = model.tree_.schema.names
+    with open_for(model, config) as conform:
+        cells = conform.cells
+        refuse_overwriting(output, Path(str(config.path)).expanduser())
+        probas = [f"proba_{label}" for label in getattr(model, "classes_", ())]
+        wanted = ["prediction", *probas, "node", *["rule"] * rule]
         added = unique_names(wanted, cells.names)
         step = max(1024, BATCH_CELLS // (len(cells.names) + len(added) + len(features) + 20 * rule))
-        rows, writer = 0, None
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(output) as file:
-            try:
-                for batch in cells.batches:
-                    for start in range(0, max(len(batch), 1), step):
-                        part = batch.slice(start, step)
-                        answers = _answers(model, conform(part), rule)
-                        table = pa.table(part.columns + answers.columns, names=cells.names + added)
-                        writer = writer or _writer(file, output, table.schema)
-                        writer.write_table(table)
-                    rows += len(batch)
-            finally:
-                if isinstance(writer, pyarrow.parquet.ParquetWriter):
-                    writer.close()
+        rows = 0
+        with _writing(output, model, cells, added[0]) as write:
+            for batch, is_data in conform.batches():
+                for start in range(0, max(len(batch), 1), step):
+                    part, scored = batch.slice(start, step), is_data[start : start + step]
+                    answers = _answers(model, conform(part if scored.all() else part.filter(scored)), rule)
+                    if not scored.all():  # a total or a footnote keeps its place, with blanks
+                        answers = answers.take(pa.array(scored.cumsum() - 1, mask=~scored))
+                    write(pa.table(part.columns + answers.columns, names=cells.names + added))
+                rows += int(np.count_nonzero(is_data))
     renamed = [new for new, old in zip(added, wanted, strict=True) if new != old]
     return [
         f"Scored {count(rows, 'row')} of {config.path} ({', '.join(cells.how)}).",
@@ -59,15 +55,48 @@ def score_file(model: Any, config: DatasetConfig, output: Path, rule: bool) -> l
     ]
 
 
+def refuse_overwriting(output: Path, source: Path) -> None:
+    if output.exists() and output.samefile(source):
+        raise InputError(f"{output} is the input file. Choose another output.")
+    if source.is_dir() and output.resolve().is_relative_to(source.resolve()):
+        raise InputError(f"{output} would become part of the input folder. Choose another output.")
+
+
 def _answers(model: Any, X: pd.DataFrame, rule: bool) -> pa.Table:
     columns = [model.predict(X)]
     if hasattr(model, "classes_"):
         columns += list(model.predict_proba(X).T)
+    columns.append(model.apply(X))
     if rule:
         columns.append(pd.Series(model.rules_for(X), dtype="str"))
     return from_frame(pd.DataFrame(dict(enumerate(columns))))
 
 
-def _writer(file: BinaryIO, output: Path, schema: pa.Schema) -> Any:
-    separator = SEPARATOR_OF[output.suffix.lower()]
-    return CsvWriter(file, separator) if separator else pyarrow.parquet.ParquetWriter(file, schema)
+@contextmanager
+def _writing(output: Path, model: Any, cells: Cells, prediction: str) -> Iterator[Any]:
+    """A function that appends a table to `output`, in the format that its name asks for."""
+    output.parent.mkdir(parents=True, exist_ok=True)
+    suffix = output.suffix.lower()
+    with replacing(output) as file, ExitStack() as closing:
+        if suffix in SEPARATOR_OF:
+            yield CsvWriter(file, SEPARATOR_OF[suffix]).write_table
+        elif suffix == ".xlsx":
+            from runner.artifacts.excel import XlsxWriter
+
+            kinds = {feature.name: feature.kind for feature in model.tree_.schema.features}
+            numeric = {name for name, kind in kinds.items() if kind == "number" and cells.decimal == "."}
+            codes = {name for name, kind in kinds.items() if kind == "category"}
+            sheet = XlsxWriter(
+                file, numeric, {*codes, prediction} if cells.decimal == "." else {*cells.names, prediction}
+            )
+            yield sheet.write_table
+            sheet.finish()
+        else:
+            opened: list[Any] = []  # the first table gives the schema
+
+            def write(table: pa.Table) -> None:
+                if not opened:
+                    opened.append(closing.enter_context(pyarrow.parquet.ParquetWriter(file, table.schema)))
+                opened[0].write_table(table)
+
+            yield write

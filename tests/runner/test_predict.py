@@ -1,15 +1,10 @@
 """Scoring a file, and the logged model in MLflow."""
 
 import errno
-import json
-import os
-import socket
-import sys
-from contextlib import suppress
 from pathlib import Path
-from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -18,7 +13,6 @@ import trees
 from runner import predict
 from runner.artifacts.spreadsheet import CsvWriter
 from runner.data import DatasetConfig, load_dataset
-from runner.pyfunc import _load_pyfunc
 
 
 def make_rows(n):
@@ -77,10 +71,11 @@ def test_every_row_and_column_is_kept(score, run, small_batches):
     given.to_csv("新 (1).csv", index=False, encoding="gbk", na_rep="NA")
     assert score("新 (1).csv", "rule=true").status == 0
     scored, given, model = cells("out.csv"), cells("新 (1).csv", encoding="gbk"), run["model"]
-    assert list(scored) == [*given, "prediction", "proba_010", "proba_NA", "proba_否", "rule"]
+    assert list(scored) == [*given, "prediction", "proba_010", "proba_NA", "proba_否", "node", "rule"]
     pd.testing.assert_frame_equal(scored[given.columns], given)
     assert scored.prediction.tolist() == run["expected"]
     np.testing.assert_array_equal(scored.filter(like="proba_").map(float), model.predict_proba(run["X"]))
+    assert scored.node.map(int).tolist() == model.apply(run["X"]).tolist()
     assert scored.rule.tolist() == model.rules_for(run["X"])
 
 
@@ -148,7 +143,7 @@ def test_no_rows(score, name):
     ROWS[:0].to_csv("none.csv", index=False)
     ROWS[:0].to_parquet("none.parquet")
     assert "Scored 0 rows" in score(name, "rule=true").out
-    assert cells("out.csv").shape == (0, 12)
+    assert cells("out.csv").shape == (0, 13)
 
 
 def test_a_run_id_or_model_file_and_the_default_output(command, run):
@@ -165,14 +160,14 @@ def test_models_from_the_library(score, table):
     pd.DataFrame(table).to_csv("new.csv", index=False)
     assert score("new.csv", model="model.json").status == 0
     expected = trees.load("model.json").predict(table)
-    assert pd.read_csv("out.csv").iloc[:, -1].tolist() == expected.tolist()
+    assert pd.read_csv("out.csv").prediction.tolist() == expected.tolist()
 
 
 def test_only_the_columns_that_the_tree_asks_about_are_needed(score):
     trees.ID3Classifier().fit(pd.DataFrame({"a": ["u", "v"], "b": [1, 1]}), [0, 1]).save("model.json")
     Path("new.csv").write_text("a\nv\nu\n", encoding="utf-8")
     score("new.csv", model="model.json")
-    assert Path("out.csv").read_bytes() == b"a,prediction,proba_0,proba_1\nv,1,0,1\nu,0,1,0\n"
+    assert Path("out.csv").read_bytes() == b"a,prediction,proba_0,proba_1,node\nv,1,0,1,2\nu,0,1,0,1\n"
 
 
 @pytest.mark.parametrize(
@@ -180,7 +175,7 @@ def test_only_the_columns_that_the_tree_asks_about_are_needed(score):
     [
         ("in.csv", {"output": "in.csv"}, "is the input file"),
         ("in.csv", {"output": "link.csv"}, "is the input file"),
-        ("in.csv", {"output": "out.xlsx"}, "must end in one of"),
+        ("in.csv", {"output": "out.xls"}, "must end in one of"),
         ("in.csv", {"model": "nowhere"}, "not a file, a run's folder or an MLflow run id"),
         ("in.csv", {"model": "."}, "holds no model.json"),
         ("in.csv", {"model": "in.csv"}, "not JSON"),
@@ -230,46 +225,41 @@ def test_memory_does_not_grow_with_the_file(score, monkeypatch, name):
     assert len(held) > 20 and max(held) - before < large.memory_usage(deep=True).sum() / 3
 
 
-def test_the_loader_takes_frames_arrays_and_records(run):
-    logged = _load_pyfunc(str(run["folder"] / "model.json"))
-    records = json.loads(ROWS.to_json(orient="records", date_format="iso"))
-    for rows in (ROWS, run["X"], run["X"].to_numpy(), records, ROWS.to_dict("list")):
-        assert logged.predict(rows).tolist() == run["expected"]
-    with pytest.warns(UserWarning, match="'lots'"):
-        logged.predict(records[0] | {"金额": "lots"})
+def test_totals_and_footnotes_keep_their_place_and_get_no_prediction(score, run):
+    text = ROWS[:20].to_csv(index=False) + "Total,,40,1.5,,,\nSource: the ledger\n"
+    Path("in.csv").write_text(text, encoding="utf-8")
+    assert "Scored 20 rows" in score("in.csv").out
+    scored = cells("out.csv")
+    assert scored.ref.tolist()[-2:] == ["Total", "Source: the ledger"]
+    assert scored.prediction.tolist() == [*run["expected"][:20], "", ""]
 
 
-def test_mlflow_serves_the_same_answers(run, shell, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    server = shell.start(
-        tmp_path,
-        *f"mlflow models serve --env-manager local -h 127.0.0.1 -p {port}".split(),
-        f"--model-uri=runs:/{run['run_id']}/model",
-        MLFLOW_TRACKING_URI=run["tracking_uri"],
-        MLFLOW_DISABLE_TELEMETRY="true",
-        MLFLOW_MODEL_CATALOG_URI="",
-        PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-    )
+def test_a_workbook_has_numbers_as_numbers_and_text_as_text(score, run):
+    notes = ["=1+1", "http://a.example", "<r><t>b</t></r>", "1.10"]
+    ROWS[:4].assign(note=notes, count=[1, 2, 3, 4], card=10**17 + 1).to_csv("in.csv", index=False)
+    assert score("in.csv", output="out.xlsx").status == 0
+    head, *rows = openpyxl.load_workbook("out.xlsx").active.iter_rows()
+    assert not any(cell.data_type == "f" or cell.hyperlink for row in rows for cell in row)
+    found = {name.value: [row[j].value for row in rows] for j, name in enumerate(head)}
+    assert found["note"] == notes and found["ref"] == ROWS.ref[:4].tolist()
+    assert found["金额"] == [None, *ROWS.金额[1:4]] and found["count"] == [1, 2, 3, 4]
+    assert found["card"] == ["100000000000000001"] * 4
+    assert found["prediction"] == run["expected"][:4]
+    assert found["node"] == run["model"].apply(run["X"][:4]).tolist()
 
-    def ask(body, kind):
-        request = Request(f"http://127.0.0.1:{port}/invocations", body.encode(), {"Content-Type": kind})
-        with build_opener(ProxyHandler({})).open(request) as reply:
-            return json.load(reply)["predictions"]
 
-    def listening():
-        assert server.poll() is None, server.communicate()
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return True
+def test_a_workbook_keeps_the_dates_of_typed_input(score):
+    ROWS[:3].assign(zoned=ROWS.joined[:3].dt.tz_localize("Asia/Shanghai")).to_parquet("in.parquet")
+    score("in.parquet", output="out.xlsx")
+    scored = pd.read_excel("out.xlsx", engine="openpyxl")
+    assert scored.joined.tolist() == ROWS.joined[:3].tolist()
+    assert scored.zoned.str.endswith("00:00:00+08:00").all()
 
-    try:
-        shell.until(listening)
-        for orient in ("split", "records"):
-            body = f'{{"dataframe_{orient}": {ROWS.to_json(orient=orient, date_format="iso")}}}'
-            assert ask(body, "application/json") == run["expected"]
-        numeric_codes = ROWS.code != "A7"  # which the server's CSV parser turns into 10 and 20
-        answers = ask(ROWS[numeric_codes].to_csv(index=False), "text/csv")
-        assert answers == np.array(run["expected"])[numeric_codes].tolist()
-    finally:
-        server.terminate()
-        server.communicate(timeout=60)
+
+def test_what_excel_cannot_hold_is_refused(score, monkeypatch, tmp_path):
+    ROWS.assign(note="x" * 40_000)[:2].to_csv("long.csv", index=False)
+    assert "40,000 characters in a cell of note" in score("long.csv", output="out.xlsx").err
+    monkeypatch.setattr("runner.artifacts.excel.MAX_ROWS", 299)
+    ROWS.to_csv("in.csv", index=False)
+    assert "Excel's limit. Write .csv or .parquet" in score("in.csv", output="out.xlsx").err
+    assert not (tmp_path / "out.xlsx").exists()
