@@ -154,6 +154,8 @@ class RateKey(ClassKey):
     def __init__(self, tree: Tree, nodes: Array, rare: int) -> None:
         super().__init__(tree)
         self.rare, self.name = rare, self.short_names[rare]
+        if not any(map(str.isalpha, self.name)):  # "20% 1" would read as one number
+            self.name = f"{wording.clip(wording.plain(tree.target), NAME_IN_CAPTION)}={self.name}"
         self.scale = Scale(0.0, float(self._rates(nodes).max()))
         self.palette = [""] * len(self.names)  # colours stand for rates here, not classes
 
