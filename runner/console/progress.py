@@ -34,12 +34,9 @@ class Progress:
     def say(self, text: str) -> None:
         self._console.print(Text(printable(text)), soft_wrap=True)
 
-    def compile(self) -> None:
-        """Compile the kernels if this is the first run, and say so."""
+    def mention_compiling(self) -> None:
         if not trees.is_compiled():
-            self.say("First run: compiling the tree kernels. It takes about 20 seconds, once.")
-            self.stage = "Compiling"
-            trees.compile_kernels()
+            self.say("First run: compiling the tree kernels. It takes some seconds, once.")
 
     def show(self) -> None:
         now = time.monotonic()

@@ -75,7 +75,11 @@ def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluati
 
     def trial(fold: Fold) -> Trial:
         train = fold.train(n_rows)
-        model, chosen, seconds = timed_fit(train)
+        if (model := learner.cut_from_deepest(fold, threads // at_once)) is None:
+            model, chosen, seconds = timed_fit(train)
+        else:
+            chosen, seconds = {}, NAN  # it had no fit of its own to time
+            on_fit()
         answers, guess = Answers.of(model, data, fold.test), Answers.guess(data, train, fold.test)
         facts: dict[str, Any] = {"repeat": fold.repeat, "fold": fold.number}
         facts |= {"n_train": len(train), "n_test": len(fold.test)}

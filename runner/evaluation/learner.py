@@ -1,6 +1,7 @@
 """From settings to fitted estimators."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,21 @@ from sklearn.base import clone
 import trees
 from runner.config.settings import Settings
 from runner.console.cli import unknown
+from runner.evaluation.folds import Fold
 from runner.evaluation.problem import Problem
+
+WARM_UP_ROWS = 40
+SHARED_TREES, SHARED_CANDIDATES = 500, 4_000_000  # kept for a sweep's other depths; nodes times columns
+
+_warm: set[type] = set()
 
 
 class Learner:
     """Fits one configuration on any rows of one problem. Making it checks that the two suit each other."""
 
-    def __init__(self, settings: Settings, problem: Problem) -> None:
-        self.problem, self.config = problem, settings.config
+    def __init__(self, settings: Settings, problem: Problem, deepest: int | None = None) -> None:
+        """`deepest` is the greatest `max_depth` in this job's sweep, if its jobs can share their trees."""
+        self.problem, self.config, self.deepest = problem, settings.config, deepest
         dataset, classes = problem.data.dataset, problem.data.classes
         try:
             self.estimator = settings.estimator(dataset.task, dataset.positive)
@@ -81,6 +89,33 @@ class Learner:
     def configured(self, changes: Mapping[str, Any]) -> Any:
         """A fresh estimator with some parameters changed."""
         return clone(self.estimator).set_params(**{**changes, **self.by_class(changes)})
+
+    def warm_up(self) -> None:
+        """Load the kernels that this estimator uses, so that no fit's seconds include that."""
+        if self.is_tree and type(self.estimator) not in _warm:
+            _warm.add(type(self.estimator))
+            n = len(self.problem.data.y)
+            with suppress(Exception):  # the real fits will say what is wrong, if anything is
+                self.fit(np.arange(0, n, max(1, n // WARM_UP_ROWS)), 1, {})
+
+    def cut_from_deepest(self, fold: Fold, threads: int) -> Any:
+        """A fold's tree as the top of one that a sweep's other depths share; None where that is not exact."""
+        if self.deepest is None or not self.is_tree or self.config.tune.grid:
+            return None
+        depth, shared = self.estimator.max_depth, self.problem.deep_trees
+        if depth is None or not self.estimator.check_params().truncates:
+            return None
+        key = repr((self.config.algo | {"max_depth": self.deepest}, self.config.criterion, self.config.prune))
+        key += f" {fold.repeat} {fold.number}"
+        if key not in shared:
+            most_nodes = SHARED_CANDIDATES / self.problem.data.dataset.X.shape[1]
+            if (
+                len(shared) >= SHARED_TREES
+                or sum(len(model.tree_) for model in [*shared.values()]) > most_nodes
+            ):
+                return None
+            shared[key] = self.fit(fold.train(len(self.problem.data.y)), threads, {"max_depth": self.deepest})
+        return shared[key].truncated(depth)
 
     def fit(self, rows: np.ndarray, threads: int, changes: Mapping[str, Any]) -> Any:
         data, plan = self.problem.data, self.problem.plan

@@ -2,8 +2,9 @@
 
 import hashlib
 from contextlib import chdir
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -60,6 +61,7 @@ class Problem:
     data: Data
     plan: Plan
     column: pd.Series | None  # of groups or times
+    deep_trees: dict[str, Any] = field(default_factory=dict)  # see Learner.cut_from_deepest
 
     @cached_property
     def notes(self) -> list[str]:

@@ -88,7 +88,7 @@ class Run:
         for line in [*work.problem.data.dataset.reading.lines(), *self.settings.notes]:
             progress.say(line)
         if work.learner.is_tree:
-            progress.compile()
+            progress.mention_compiling()
         progress.stage, progress.total = "Fitting", len(work.problem.plan.folds) + 1
 
         def fitted() -> None:

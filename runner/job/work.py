@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
 
 import numpy as np
 
 import trees
 from runner.artifacts.files import write_results
+from runner.artifacts.results import Results
 from runner.config.settings import Settings
 from runner.console import background
 from runner.evaluation.answers import Answers
@@ -47,12 +47,6 @@ def versions(*more: str) -> dict[str, str]:
     return found
 
 
-@cache
-def _load_kernels() -> None:
-    """Otherwise the first job's fit_seconds would include this."""
-    trees.compile_kernels()
-
-
 def thread_share(n_jobs: int | None, neighbours: int) -> int:
     """The threads asked for, or a fair part of the cores when `neighbours` jobs run at once."""
     return n_jobs if n_jobs and n_jobs > 0 else max(1, trees.thread_count(n_jobs) // neighbours)
@@ -61,11 +55,13 @@ def thread_share(n_jobs: int | None, neighbours: int) -> int:
 class Work:
     """Making one reads the data and checks the settings against it, but writes nothing."""
 
-    def __init__(self, settings: Settings, job: Job, command: str, neighbours: int = 1) -> None:
+    def __init__(
+        self, settings: Settings, job: Job, command: str, neighbours: int = 1, deepest: int | None = None
+    ) -> None:
         self.settings = settings
         self.threads = thread_share(settings.config.n_jobs, neighbours)
         self.problem = load_problem(settings, command, self.threads)
-        self.learner = Learner(settings, self.problem)
+        self.learner = Learner(settings, self.problem, deepest)
         self.tuner = Tuner(self.learner)
         data, dataset = self.problem.data, self.problem.data.dataset
         if settings.config.metric not in (None, *METRICS):
@@ -95,13 +91,12 @@ class Work:
             write_configs(self.job.folder, self.settings)
             self.job.save()
 
-    def run(self, on_fit: Callable[[], None] = lambda: None) -> Any:
+    def run(self, on_fit: Callable[[], None] = lambda: None) -> Results:
         def fitted() -> None:
             background.check()
             on_fit()
 
-        if self.learner.is_tree:
-            _load_kernels()
+        self.learner.warm_up()
         evaluation = evaluate(self.tuner, self.threads, fitted)
         with drafting(self.job) as draft:
             results = write_results(replace(self.job, folder=draft), self.problem, evaluation)
@@ -110,4 +105,4 @@ class Work:
             with background.uninterrupted():
                 publish(draft, finished, self.settings)
                 self.job = finished
-        return results or evaluation
+        return results

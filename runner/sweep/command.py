@@ -46,6 +46,9 @@ def run_sweep(loader: Loader, master: DictConfig, overrides: Sequence[str]) -> i
         folder.absolute().name, swept, loader.stamp, folder.absolute() / f".alive-{loader.stamp}", in_worker
     )
 
+    if "algo.max_depth" in swept and not (in_worker or config.resume or search.is_search(master)):
+        task.deepest = max((int(n) for n in loader.grid["algo.max_depth"] if n.isdecimal()), default=None)
+
     with Tracker(config.tracking) as tracker, ExitStack() as held:
         with Progress() as progress:
             ledger = Ledger(tracker, progress)

@@ -10,6 +10,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import JobReturn
 from omegaconf import DictConfig
 
+import trees
 from runner.config.compose import Loader
 from runner.config.errors import explained
 from runner.config.hydra_insides import completed
@@ -56,7 +57,9 @@ class Dispatcher:
         progress.total = max(progress.total, progress.done + len(new))
         if new:
             if any(settings.is_tree for settings in proposed):
-                progress.compile()
+                progress.mention_compiling()
+                if self.task.in_worker and not trees.is_compiled():  # or each worker would
+                    trees.compile_kernels()
             progress.stage = "Jobs"
             self.task.neighbours = jobs_at_once(self.master.hydra.launcher, len(new))
             launch_all(self.launcher, new, self.number, self.ledger)

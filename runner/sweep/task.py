@@ -24,6 +24,7 @@ class Task:
     alive: Path  # the command removes this file to stop its workers, on whatever machine they are
     in_worker: bool
     neighbours: int = 1
+    deepest: int | None = None  # if the jobs run in one process and differ in max_depth
 
     def __call__(self, composed: DictConfig) -> Job:
         """A job's failure is its result, not an exception: the other jobs go on."""
@@ -45,7 +46,7 @@ class Task:
             from runner.job.work import Work
 
             check(settings)
-            work = Work(settings, job, self.command, self.neighbours)
+            work = Work(settings, job, self.command, self.neighbours, self.deepest)
             job = work.job
             work.start()
             work.run()

@@ -204,3 +204,12 @@ def test_a_cancelled_job_is_noticed_on_a_slurm_without_accounting(write, tmp_pat
     monkeypatch.setattr(submitit.SlurmJob, "watcher", None)
     watch_queue_without_accounting()
     assert [submitit.SlurmJob(tmp_path, job).done() for job in ("7_0", "7_1")] == [True, False]
+
+
+def test_depths_share_their_trees_and_score_as_alone(command, uncompared):
+    keys = ("dataset=wine", "prune=none", "cv.folds=2", "tracking=none")
+    swept = command("-m", "algo.max_depth=1,3", "criterion=gini,entropy", *keys).jobs
+    assert pd.read_csv(swept[1]["folder"] / "folds.csv").fit_seconds.isna().all()
+    for job in swept[:2]:
+        alone = command("algo.max_depth=1", f"criterion={job['swept']['criterion']}", *keys).job
+        assert [*scores([job]).values()] == [*scores([alone]).values()]
