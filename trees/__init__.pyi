@@ -12,7 +12,6 @@ from .errors import check_limit as check_limit
 from .estimators.algorithms import Algorithm as Algorithm
 from .estimators.algorithms import c45 as c45
 from .estimators.algorithms import cart as cart
-from .estimators.algorithms import check_settings as check_settings
 from .estimators.algorithms import id3 as id3
 from .estimators.algorithms import lookahead as lookahead
 from .estimators.classic import C45Classifier as C45Classifier
@@ -39,6 +38,7 @@ from .plot.page import tree_viewer as tree_viewer
 from .plot.palette import PALETTE as PALETTE
 from .pruning import PRUNERS as PRUNERS
 from .pruning import CostComplexity as CostComplexity
+from .pruning import Early as Early
 from .pruning import ErrorBased as ErrorBased
 from .pruning import MinimumError as MinimumError
 from .pruning import Pessimistic as Pessimistic

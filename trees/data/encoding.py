@@ -38,6 +38,7 @@ def learn(X: Any, categorical: Iterable[Any] | None, n_jobs: int | None) -> tupl
             raise InputError(f"Two columns are named {Counter(names).most_common(1)[0][0]!r}. Rename one.")
         names = [f"x{j}" for j in range(n_columns)]
     forced = column_positions(categorical, names)
+    _check_integers(X, names, forced)
     if not forced and _all_numbers(X):
         return Schema(tuple(map(Feature, names)), named), _matrix(X)
     columns, values = [column for _, column in pd.DataFrame(X).items()], np.empty(X.shape, order="F")
@@ -66,7 +67,7 @@ def encode(X: Any, schema: Schema, needed: Iterable[int] | None = None) -> Array
         return _matrix(X)
     values = np.empty(X.shape, order="F")
     for j, (_, column) in enumerate(pd.DataFrame(X).items()):
-        values[:, j] = _encode_column(features[j], column)
+        values[:, j] = encode_column(features[j], column)
     return values
 
 
@@ -93,6 +94,25 @@ def _all_numbers(X: Any) -> bool:
     if isinstance(X, pd.DataFrame):
         return all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in X.dtypes.to_numpy())
     return bool(X.dtype.kind in "fiu")
+
+
+def _check_integers(X: Any, names: list[str], categorical: set[int]) -> None:
+    """Refuse whole numbers that differ, but not in float64."""
+    dtypes = (
+        X.dtypes.tolist() if isinstance(X, pd.DataFrame) else [X.dtype] * len(names) * (X.dtype.kind != "f")
+    )
+    for j, dtype in enumerate(dtypes):
+        if dtype.kind in "iu" and dtype.itemsize == 8 and j not in categorical:
+            column = (
+                X.iloc[:, j].dropna().to_numpy(f"{dtype.kind}8") if isinstance(X, pd.DataFrame) else X[:, j]
+            )
+            if len(column) and max(-int(column.min()), int(column.max())) > 2**53:
+                distinct = np.unique(column)
+                if not np.diff(distinct.astype(np.float64)).all():
+                    raise InputError(
+                        f"Column {names[j]!r} holds whole numbers, such as {distinct[-1]}, that are "
+                        "too long to tell apart in float64. Subtract the least, or leave the column out."
+                    )
 
 
 def _matrix(X: Any) -> Array:
@@ -145,15 +165,19 @@ def _learn_column(name: str, column: pd.Series, categorical: bool) -> tuple[Feat
         )
     if not categorical and held in _NUMBERS | _DATES:
         feature = Feature(name, "number" if held in _NUMBERS else "date")
-        return feature, _encode_column(feature, column)
+        return feature, encode_column(feature, column)
     codes, found = _factorize(column)
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        feature = Feature(name, "category", tuple(map(_level, column.cat.categories.tolist())), ordered=True)
+        check_limit(len(feature.levels), MAX_LEVELS, f"levels in column {name!r}")
+        return feature, _recode(feature, codes, found)
     check_limit(len(found), MAX_LEVELS, f"levels in column {name!r}", "Leave it out or group its levels.")
     levels = sorted(set(found), key=lambda level: (isinstance(level, str), level))
     feature = Feature(name, "category", tuple(levels))
     return feature, _recode(feature, codes, found)
 
 
-def _encode_column(feature: Feature, column: pd.Series) -> Array:
+def encode_column(feature: Feature, column: pd.Series) -> Array:
     if feature.kind == "category":
         codes, found = _factorize(column)
         texts = {isinstance(level, str) for level in found}

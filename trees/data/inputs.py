@@ -60,6 +60,64 @@ def training_sample(
     )
 
 
+def validation_sample(training: Sample, X: Any, y: Any, sample_weight: Any) -> Sample:
+    """Rows to judge on, encoded as the training rows are."""
+    if X is None or y is None:
+        raise InputError("Give X_val and y_val together.")
+    table = X if isinstance(X, Table) else Table.encoded(X, training.table.schema)
+    if not len(table):
+        raise InputError("There are no validation rows.")
+    y, weight = targets.one_column(y, "y_val", len(table)), targets.encode_weights(sample_weight, len(table))
+    numbers, klass = np.empty(0), np.zeros(len(table), np.uint16)
+    if training.classes is None:
+        numbers = targets.encode_numbers(y)
+    else:
+        found = pd.Index(training.classes).get_indexer(y)
+        if found.min() < 0:
+            raise InputError(
+                f"y_val has the class {np.asarray(y)[found < 0].tolist()[0]!r}, which no training row has."
+            )
+        klass = found.astype(np.uint16)
+    return Sample(
+        table=table.whole(),
+        rows=table.positions(),
+        target=training.target,
+        y=_spread(numbers, table),
+        klass=_spread(klass, table),
+        classes=training.classes,
+        sample_weight=_spread(weight, table),
+        class_weight=training.class_weight,
+        costs=training.costs,
+    )
+
+
+def find_positive(sample: Sample, label: Any, needed_by: str | None) -> int | None:
+    """The position of the class of interest. For `needed_by`, which must not guess, it has to be evident."""
+    assert sample.classes is not None
+    classes = sample.classes.tolist()
+    names = list(map(str, classes))
+    if label is not None:
+        if label in classes or str(label) in names:
+            return names.index(str(label)) if str(label) in names else classes.index(label)
+        if len(sample) < len(sample.table) and not needed_by:  # a fold may lack it
+            return None
+        raise InputError(
+            f"positive is {label!r}, which is not a class. The classes are: {', '.join(names[:20])}."
+        )
+    if len(classes) != 2:
+        return None
+    evident = targets.evident_positive(classes)
+    if evident is not None:
+        return evident
+    if needed_by:
+        raise InputError(
+            f"{needed_by} needs to know the positive class. Give positive (in a run, dataset.positive): "
+            f"{names[0]} or {names[1]}."
+        )
+    weight = None if sample.sample_weight is None else sample.sample_weight[sample.rows]
+    return targets.default_positive(classes, np.bincount(sample.klass[sample.rows], weight, 2))
+
+
 def _spread(values: Array | None, view: Table) -> Any:
     """Lay what was given for a view's rows over the whole table."""
     if view.rows is None or values is None or not len(values):

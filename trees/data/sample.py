@@ -1,11 +1,12 @@
 """Some rows of a table with their targets and weights: what a tree is grown or judged on."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from trees.data.cuts import Cuts
 from trees.data.table import Table
 from trees.errors import MAX_CLASS_CELLS, check_limit
 from trees.kernels.records import Array
@@ -26,6 +27,12 @@ class Sample:
     costs: Array | None
     groups: Array | None = None
     time_ordered: bool = False
+    positive: int | None = None  # the position of the class of interest
+    monotonic: Array | None = None  # as in Tree
+    cuts: dict[int, Cuts] = field(
+        default_factory=dict
+    )  # by column; the table's values are rounded up to them
+    validation: "Sample | None" = None  # the rows to judge on, in place of inner folds
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -35,5 +35,9 @@ class Schema:
         return [feature.name for feature in self.features]
 
     @cached_property
+    def any_ordered(self) -> bool:
+        return any(feature.ordered for feature in self.features)
+
+    @cached_property
     def numeric(self) -> bool:
         return all(feature.kind == "number" for feature in self.features)

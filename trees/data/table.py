@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from trees.data.cuts import Cuts
 from trees.data.encoding import encode, learn
 from trees.data.schema import Schema
 from trees.errors import InputError
@@ -28,11 +29,34 @@ class Table:
     def __init__(
         self, X: Any, categorical_features: Iterable[Any] | None = None, n_jobs: int | None = None
     ) -> None:
-        self.schema, self.values = learn(X, categorical_features, n_jobs)
+        self._prepare(*learn(X, categorical_features, n_jobs), n_jobs)
+
+    def _prepare(self, schema: Schema, values: Array, n_jobs: int | None) -> None:
+        self.schema, self.values, self.n_jobs = schema, values, n_jobs
         self.rows: Array | None = None  # None for all
+        self._rounded: dict[tuple, Table] = {}  # the last result of `rounded_up`, which all views share
         threads = thread_count(n_jobs) if self.values.size > SMALL else 1
         self.columns = self._bin(threads)
         self.lists = self._sort(threads)
+
+    @classmethod
+    def from_values(cls, schema: Schema, values: Array, n_jobs: int | None = None) -> "Table":
+        """A table to grow on, from a contiguous matrix that is already encoded."""
+        table = cls.__new__(cls)
+        table._prepare(schema, values, n_jobs)
+        return table
+
+    def rounded_up(self, cuts: dict[int, Cuts]) -> "Table":
+        """The whole table, with some columns' values rounded up to their cuts."""
+        key = tuple(cuts.items())
+        table = self._rounded.get(key)
+        if table is None:
+            values = self.values.copy(order="F")
+            for j, allowed in cuts.items():
+                values[:, j] = allowed.ceil(values[:, j])
+            self._rounded.clear()
+            table = self._rounded[key] = Table.from_values(self.schema, values, self.n_jobs)
+        return table
 
     @classmethod
     def encoded(cls, X: Any, schema: Schema, needed: Iterable[int] | None = None) -> "Table":
@@ -81,11 +105,24 @@ class Table:
                 stop = start + len(values) + 1
                 bin_value[start : stop - 1] = values
                 np.add(numbers, np.uint32(start), out=codes[:, code])
-                info.append((0, code, start, stop, categorical[j], True, True, 0))
+                info.append(
+                    (
+                        0,
+                        code,
+                        start,
+                        stop,
+                        features[j].kind == "category" and not features[j].ordered,
+                        True,
+                        True,
+                        False,
+                        0,
+                        0,
+                    )
+                )
                 code, start = code + 1, stop
             else:
-                info.append((j - code + 1, code, 0, 0, False, True, True, 0))
-        info.append((0, code, 0, 0, False, False, False, 0))
+                info.append((j - code + 1, code, 0, 0, False, True, True, False, 0, 0))
+        info.append((0, code, 0, 0, False, False, False, False, 0, 0))
         return Columns(*flat(self.values), codes, bin_value, np.array(info, COLUMN))
 
     def _find_few(self, which: Array) -> dict[int, tuple[Array, Array]]:

@@ -84,6 +84,16 @@ def check_counts(y: Array) -> None:
         raise InputError("The poisson criterion needs a target that is never negative and not always zero.")
 
 
+def check_spread(y: Array) -> None:
+    """Absolute error sums distances, so one that dwarfs the rest would round their gains away."""
+    distance = np.abs(y - np.median(y))
+    if distance.any() and distance.max() > 1e9 * np.median(distance[distance > 0]):
+        raise InputError(
+            f"The target {y[distance.argmax()]:g} is a billion times further from the median than is usual, "
+            "so absolute_error cannot tell the others' errors apart. Correct it, or leave its row out."
+        )
+
+
 def evident_positive(classes: Sequence[Any]) -> int | None:
     """The position of 1 or true, if the labels are such."""
     words = [str(label).lower().removesuffix(".0") for label in classes]

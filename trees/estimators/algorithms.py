@@ -49,8 +49,3 @@ cart = Algorithm(parameters.CARTClassParameters, classification="CARTClassifier"
 lookahead = Algorithm(
     parameters.LookaheadClassParameters, classification="LookaheadClassifier", regression="LookaheadRegressor"
 )
-
-
-def check_settings(algorithm: str, task: str | None, **params: Any) -> Any:
-    """Check and resolve the parameters of the algorithm of this name."""
-    return globals()[algorithm].parameters(**params).resolve(task)

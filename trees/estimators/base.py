@@ -8,16 +8,17 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from trees.data import inputs, targets
+from trees.data import constraints, inputs, targets
 from trees.data.encoding import column_positions
 from trees.data.sample import Sample
 from trees.data.table import Table
-from trees.errors import InputError
+from trees.errors import InputError, Meaningless
 from trees.estimators.parameters import Parameters
+from trees.fitting.finish import finish
 from trees.fitting.fit import fit
 from trees.fitting.result import Fit
 from trees.fitting.settings import Settings
-from trees.kernels.criteria import POISSON
+from trees.kernels.criteria import ABSOLUTE_ERROR, POISSON
 from trees.pruning import Pruner
 from trees.tree.tree import Tree
 
@@ -41,7 +42,7 @@ class BaseTree(Parameters, BaseEstimator):
         }
         super().set_params(**params)
         if own:
-            pruner: Any = self.pruner()
+            pruner: Any = self._pruner(self._preset())
             for key in own.keys() - {
                 field.name for field in (fields(pruner) if is_dataclass(pruner) else ())
             }:
@@ -50,7 +51,15 @@ class BaseTree(Parameters, BaseEstimator):
         return self
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time_ordered: bool = False
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        time_ordered: bool = False,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
     ) -> Self:
         """Grow the tree and prune it.
 
@@ -66,6 +75,8 @@ class BaseTree(Parameters, BaseEstimator):
             Inner folds keep the rows of each group together.
         time_ordered : bool, default=False
             The rows are oldest first, and inner folds test only on later ones.
+        X_val, y_val, sample_weight_val : optional
+            Rows on which size, shrinkage and the cut-off are judged, in place of inner folds.
 
         Examples
         --------
@@ -75,9 +86,27 @@ class BaseTree(Parameters, BaseEstimator):
         """
         settings = self.check_params()
         sample = self._sample(settings, X, y, sample_weight, groups, time_ordered)
-        return self.adopt(
-            self._fit(sample, settings if isinstance(X, Table) else replace(settings, owns_table=True))
-        )
+        self._constrain(sample, settings)
+        if X_val is not None or y_val is not None:
+            sample.validation = inputs.validation_sample(sample, X_val, y_val, sample_weight_val)
+        if not isinstance(X, Table):
+            settings = replace(settings, owns_table=True)
+        elif len(X) < len(X.values):  # a fold may lack the rows that a given split needs
+            settings = replace(settings, insists=False)
+        return self.adopt(finish(self._fit(sample, settings), sample, settings))
+
+    def _constrain(self, sample: Sample, settings: Settings) -> None:
+        if settings.threshold is not None and sample.n_classes != 2:
+            raise Meaningless(f"threshold is for two classes, and the target has {sample.n_classes}.")
+        if sample.classes is not None:
+            needed_by = (
+                "threshold" if settings.threshold is not None else "monotonic" if self.monotonic else None
+            )
+            sample.positive = inputs.find_positive(sample, getattr(self, "positive", None), needed_by)
+        if self.monotonic:
+            constraints.set_monotonic(sample, self.monotonic)
+        if self.cuts:
+            constraints.set_cuts(sample, self.cuts)
 
     def _fit(self, sample: Sample, settings: Settings) -> Fit:
         return fit(sample, settings)
@@ -92,6 +121,8 @@ class BaseTree(Parameters, BaseEstimator):
         )
         if settings.criterion.formula == POISSON:
             targets.check_counts(sample.y[sample.rows])
+        if settings.criterion.formula == ABSOLUTE_ERROR:
+            targets.check_spread(sample.y[sample.rows])
         if settings.pruner and settings.pruner.counts_errors and (sample.class_weight != 1).any():
             inputs.keep_row_count(sample)
         return sample
@@ -110,6 +141,7 @@ class BaseTree(Parameters, BaseEstimator):
         fitted.trials = []
         self.tree_ = tree = fitted.tree
         self.path_, self.alpha_, self.notes_ = fitted.path, fitted.alpha, fitted.notes
+        self.selection_ = fitted.selection and fitted.selection._asdict()
         self.metadata_: dict[str, Any] = {}
         self.n_features_in_ = len(tree.schema.features)
         self.__dict__.pop("feature_names_in_", None)
@@ -129,7 +161,7 @@ class BaseTree(Parameters, BaseEstimator):
     def _result(self) -> Fit:
         """All that is kept of the fit."""
         tree = self._tree
-        return replace(self._fitted, tree=tree)
+        return replace(self._fitted, tree=tree, notes=self.notes_)
 
     @property
     def grown_tree_(self) -> Tree | None:
@@ -138,7 +170,11 @@ class BaseTree(Parameters, BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
-        return state | {"_fitted": replace(self._fitted, grown=None)} if "tree_" in state else state
+        return (
+            state | {"_fitted": replace(self._fitted, grown=None, decisions=None)}
+            if "tree_" in state
+            else state
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -65,6 +65,11 @@ class TreeModel(Readable):
         return self._tree.shrinkage
 
     @property
+    def threshold_(self) -> float | None:
+        """The probability from which the positive class is predicted, if there is a cut-off."""
+        return self._tree.threshold
+
+    @property
     def feature_importances_(self) -> Array:
         """Each column's share of the impurity that the splits remove."""
         tree = self._tree

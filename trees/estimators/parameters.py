@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from trees.errors import InputError, Meaningless, check_choice, check_number
-from trees.fitting.settings import Settings
+from trees.fitting.settings import CUT_OFF_METRICS, Settings
 from trees.kernels.criteria import CRITERIA, Criterion
 from trees.pruning import PRUNERS, CostComplexity, Pruner
 from trees.threads import thread_count
 
-PRE_PRUNING = {"max_depth": 5, "min_samples_leaf": 5}  # what prune="pre" gives to limits left unset
+PRE_DEPTH, PRE_ROWS = 5, 5  # what prune="pre" gives to limits left unset
 
 
 class Preset(NamedTuple):
@@ -26,6 +26,7 @@ class Preset(NamedTuple):
     missing: str
     quinlan: bool = False
     min_samples_leaf: int = 1
+    by_estimates: bool = False  # cost-complexity pruning judges probabilities, and chooses shrinkage too
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -41,7 +42,10 @@ class Parameters:
     min_samples_leaf: float | None = None
     min_gain: float = 0.0
     max_leaf_nodes: int | None = None
-    shrinkage: float | str | None = None
+    shrinkage: float | str | None = "auto"
+    monotonic: Mapping[Any, int] | None = None
+    start: Any = None
+    cuts: Mapping[Any, Any] | None = None
     categorical_features: Any = None
     n_jobs: int | None = None
     random_state: Any = 0
@@ -52,31 +56,52 @@ class Parameters:
         preset = self._preset()
         criterion = self._criterion(preset, task)
         regression = criterion.task == "regression"
-        pruner = self._pruner(preset, task, regression)
+        pruner, has_costs = self._pruner(preset), getattr(self, "cost_matrix", None) is not None
+        chooses = by_estimates = False
         if pruner is not None:
-            pruner.check(regression, getattr(self, "cost_matrix", None) is not None)
-        unset = PRE_PRUNING if self.prune == "pre" else {"min_samples_leaf": preset.min_samples_leaf}
+            pruner.check(regression, has_costs)
+        if isinstance(pruner, CostComplexity):
+            chooses = preset.by_estimates and pruner.alpha is None and pruner.cost != "error"
+            by_estimates = chooses and not has_costs
+            pruner = pruner.settled(by_estimates)
         return Settings(
             criterion=criterion,
             multiway=preset.multiway,
             missing=preset.missing,
             quinlan=preset.quinlan,
-            max_depth=unset.get("max_depth") if self.max_depth is None else self.max_depth,
-            min_samples_split=self.min_samples_split,
-            min_samples_leaf=self.min_samples_leaf or unset["min_samples_leaf"],
+            **self._limits(preset),
             min_gain=self.min_gain,
             max_leaf_nodes=self.max_leaf_nodes,
             surrogates=getattr(self, "surrogates", "none"),
             many_levels=getattr(self, "many_levels", None),
             threads=1 if task is None else thread_count(self.n_jobs),
             pruner=pruner,
-            shrinkage=self.shrinkage,
+            sizes_by_estimates=by_estimates,
+            shrinkage=("cv" if chooses else None) if self.shrinkage == "auto" else self.shrinkage,
+            threshold=getattr(self, "threshold", None),
+            start=self.start,
             effort=getattr(self, "effort", 0),
             seed=self.random_state,
         )
 
     def _preset(self) -> Preset:
         return self.preset
+
+    def _limits(self, preset: Preset) -> dict[str, Any]:
+        depth, split, leaf = self.max_depth, self.min_samples_split, self.min_samples_leaf
+        if self.prune == "pre":
+            depth = PRE_DEPTH if depth is None else depth
+            if not preset.multiway or preset.quinlan:
+                leaf = leaf or PRE_ROWS
+            elif (
+                split == 2 and leaf is None
+            ):  # a limit on leaves would let one rare level rule out its column
+                split = 2 * PRE_ROWS
+        return {
+            "max_depth": depth,
+            "min_samples_split": split,
+            "min_samples_leaf": leaf or preset.min_samples_leaf,
+        }
 
     def _criterion(self, preset: Preset, task: str | None) -> Criterion:
         if self.criterion == "auto":
@@ -99,15 +124,12 @@ class Parameters:
                 raise Meaningless(f"{name} has no meaning for regression, which has no classes.")
         return criterion
 
-    def _pruner(self, preset: Preset, task: str | None, regression: bool) -> Pruner | None:
-        return self._named_pruner()
-
-    def _named_pruner(self) -> Pruner | None:
-        """The pruner that `prune` is or names, before the algorithm settles its options."""
+    def _pruner(self, preset: Preset) -> Pruner | None:
+        """The pruner that `prune` is or names."""
         if self.prune is None or isinstance(self.prune, Pruner):
             return self.prune
         check_choice("prune", self.prune, ("auto", "none", "pre", *PRUNERS))
-        name = self._preset().prune if self.prune == "auto" else self.prune
+        name = preset.prune if self.prune == "auto" else self.prune
         return PRUNERS[name]() if name in PRUNERS else None
 
     def _check_ranges(self) -> None:
@@ -119,8 +141,15 @@ class Parameters:
         if self.min_samples_leaf is not None:
             _check_rows("min_samples_leaf", self.min_samples_leaf, 1)
         check_number("min_gain", self.min_gain, 0)
-        if self.shrinkage not in (None, "cv"):
-            check_number('shrinkage, unless "cv",', self.shrinkage, 0)
+        if self.shrinkage not in (None, "auto", "cv"):
+            check_number('shrinkage, unless "auto" or "cv",', self.shrinkage, 0)
+        for name, example in (("monotonic", "{column: 1 or -1}"), ("cuts", "{column: step or list}")):
+            if not isinstance(getattr(self, name), Mapping | None):
+                raise InputError(f"{name} must be {example}, not {getattr(self, name)!r}.")
+        for column, direction in (self.monotonic or {}).items():
+            check_choice(f"monotonic for {column!r}", direction, (1, -1, 0))
+        if not isinstance(self.start, Mapping | str | int | None):
+            raise InputError(f"start must be a column's name or a nested dict, not {self.start!r}.")
         if self.n_jobs is not None:
             check_number("n_jobs", self.n_jobs, -1024, 1024, whole=True)
             if self.n_jobs == 0:
@@ -140,9 +169,17 @@ class ClassParameters(Parameters):
 
     class_weight: str | Mapping[Any, float] | None = None
     cost_matrix: Sequence[Sequence[float]] | None = None
+    positive: Any = None
+    threshold: float | str | None = None
 
     def _check_ranges(self) -> None:
         super()._check_ranges()
+        if isinstance(self.threshold, str):
+            check_choice("threshold, unless a probability,", self.threshold, CUT_OFF_METRICS)
+        elif self.threshold is not None:
+            check_number("threshold, unless a metric's name,", self.threshold, 0, 1)
+        if self.threshold is not None and self.cost_matrix is not None:
+            raise Meaningless("threshold and cost_matrix each decide the class, so give only one of them.")
         if not isinstance(self.class_weight, Mapping | None):
             check_choice(
                 "class_weight, unless a mapping from class to weight,", self.class_weight, ("balanced",)
@@ -172,7 +209,7 @@ class C45Parameters(ClassParameters):
 class BinaryParameters(Parameters):
     """Those of every estimator that makes CART's splits."""
 
-    preset = Preset("CART", "gini", "ccp", False, "surrogate")
+    preset = Preset("CART", "gini", "ccp", False, "learned", by_estimates=True)
 
     surrogates: str = "auto"
     many_levels: int | None = 50
@@ -190,7 +227,7 @@ class CARTParameters(BinaryParameters):
 
     def _preset(self) -> Preset:
         check_choice("variant", self.variant, (None, "textbook"))
-        return self.preset
+        return self.preset._replace(missing="surrogate", by_estimates=False) if self.variant else self.preset
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -201,15 +238,9 @@ class LookaheadParameters(BinaryParameters):
         super()._check_ranges()
         check_number("effort", self.effort, 1, 5, whole=True)
 
-    def _pruner(self, preset: Preset, task: str | None, regression: bool) -> Pruner | None:
-        if self.prune == "auto":
-            sized = self.max_depth is not None or self.max_leaf_nodes is not None
-            return None if sized else CostComplexity(rule="min" if regression else "1se")
-        if task == "classification" and getattr(self.prune, "cost", None) == "impurity":
-            raise Meaningless(
-                "Lookahead searches for the fewest errors, so it has no meaning with cost=impurity."
-            )
-        return super()._pruner(preset, task, regression)
+    def _pruner(self, preset: Preset) -> Pruner | None:
+        sized = self.max_depth is not None or self.max_leaf_nodes is not None
+        return None if self.prune == "auto" and sized else super()._pruner(preset)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

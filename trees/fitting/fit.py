@@ -1,65 +1,93 @@
-"""From a sample to a finished tree: grow, prune, shrink."""
+"""From a sample to a finished tree: grow, prune, shrink, and set the cut-off."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from trees.data.sample import Sample
-from trees.data.targets import default_positive
+from trees.errors import InputError
 from trees.fitting import lookahead
 from trees.fitting.folds import holdout, inner_folds
 from trees.fitting.result import Fit, Trial
 from trees.fitting.settings import Settings
 from trees.fitting.shrinkage import choose_strength
-from trees.fitting.size import cross_validate, prune_at
+from trees.fitting.size import choose_size, prune_at
+from trees.fitting.threshold import choose_threshold
 from trees.growth.grow import grow
 from trees.pruning import CostComplexity
+from trees.pruning.held_out import HeldOutPruner
 from trees.threads import parallel_map
 from trees.tree.tree import Tree
 
-FOLDS = 10  # for a choice that the pruner's own folds cannot serve
+Learn = Callable[[Sample, Settings], Fit]
 
 
-def fit(sample: Sample, settings: Settings) -> Fit:
-    if settings.shrinkage == "cv":
-        settings = replace(settings, owns_table=False)
-    fitted, strength = _grow_and_prune(sample, settings), settings.shrinkage
-    if strength == "cv":
-        strength = choose_strength(fitted.trials or _trials(sample, settings, fitted.notes), settings.threads)
-    if strength:
-        fitted.tree = replace(fitted.tree, shrinkage=float(strength))
-    if sample.classes is not None:
-        fitted.tree = replace(fitted.tree, positive=default_positive(sample.classes, fitted.tree.counts[0]))
-    return fitted
-
-
-def _grow(sample: Sample, settings: Settings, notes: list[str]) -> Tree:
-    return lookahead.search(sample, settings, 0.0, notes) if settings.effort else grow(sample, settings)
-
-
-def _grow_and_prune(sample: Sample, settings: Settings) -> Fit:
+def grow_and_prune(sample: Sample, settings: Settings) -> Fit:
     pruner = settings.pruner
-    notes: list[str] = []
     if isinstance(pruner, CostComplexity):
-        if settings.effort:
-            return lookahead.fit_at_alpha(sample, settings, pruner)
-        folds = inner_folds(sample, pruner.folds, settings.seed, notes) if pruner.alpha is None else []
-        if folds:
-            return replace(cross_validate(sample, settings, pruner, folds), notes=notes)
-        return replace(prune_at(grow(sample, settings), pruner), notes=notes)
+        return (
+            lookahead.fit_at_alpha(sample, settings, pruner)
+            if settings.effort
+            else _ccp(sample, settings, pruner)
+        )
 
+    notes: list[str] = []
     judged_on = sample
     if pruner is not None and pruner.held_out:
-        sample, judged_on = holdout(sample, pruner.held_out, settings.seed)
-    grown = _grow(sample, settings, notes)
+        if sample.validation is None:
+            sample, judged_on = holdout(sample, pruner.held_out, settings.seed)
+            settings = replace(settings, insists=False)
+        else:
+            judged_on = sample.validation
+    grown = lookahead.search(sample, settings, notes) if settings.effort else grow(sample, settings)
     if not len(judged_on):
         notes.append("There were too few rows or groups to set some aside, so the tree is not pruned.")
-    tree = pruner.prune(grown, judged_on) if pruner is not None and len(judged_on) else grown
+    if pruner is None or not len(judged_on):
+        return Fit(grown, grown, notes=notes)
+    if type(pruner).prune is HeldOutPruner.prune:
+        assert isinstance(pruner, HeldOutPruner)
+        decisions = pruner.judge(grown, judged_on)
+        return Fit(pruner.carry_out(grown, decisions), grown, decisions=decisions, notes=notes)
+    tree = pruner.prune(grown, judged_on)
+    if not isinstance(tree, Tree):
+        raise InputError(f"{type(pruner).__name__}.prune must return a tree, not {type(tree).__name__}.")
     return Fit(tree, grown, notes=notes)
 
 
-def _trials(sample: Sample, settings: Settings, notes: list[str]) -> list[Trial]:
+def _ccp(sample: Sample, settings: Settings, pruner: CostComplexity) -> Fit:
+    notes: list[str] = []
+    if pruner.alpha is None:
+        held_out = sample.validation or inner_folds(
+            sample, pruner.folds or settings.n_folds(len(sample)), settings.seed, notes
+        )
+        if held_out:
+            return replace(choose_size(sample, settings, pruner, held_out), notes=notes)
+    return replace(prune_at(grow(sample, settings), pruner), notes=notes)
+
+
+def fit(sample: Sample, settings: Settings, learn: Learn = grow_and_prune) -> Fit:
+    """`learn` makes the tree. What it leaves open of shrinkage and the cut-off is chosen on held-out rows."""
+    if settings.needs_trials:
+        settings = replace(settings, owns_table=False)
+    fitted, strength, threshold = learn(sample, settings), settings.shrinkage, settings.threshold
+    if settings.needs_trials and not fitted.trials:
+        fitted.trials = _trials(sample, settings, learn, fitted)
+    if strength == "cv":
+        strength = fitted.tree.shrinkage if settings.sizes_by_estimates else choose_strength(fitted.trials)
+    strength = float(strength or 0.0)
+    if isinstance(threshold, str):
+        if not fitted.trials:
+            raise InputError("A threshold cannot be chosen from one row. Give a probability.")
+        threshold = choose_threshold(fitted.trials, strength, sample.positive or 0, threshold)
+    if strength != fitted.tree.shrinkage or threshold is not None:
+        fitted.tree = replace(
+            fitted.tree, shrinkage=strength, threshold=None if threshold is None else float(threshold)
+        )
+    return fitted
+
+
+def _trials(sample: Sample, settings: Settings, learn: Learn, fitted: Fit) -> list[Trial]:
+    if sample.validation is not None:
+        return [Trial(fitted.tree, sample.validation)]
     each = settings.for_trials()
-    return parallel_map(
-        lambda fold: Trial(_grow_and_prune(fold[0], each).tree, fold[1]),
-        inner_folds(sample, FOLDS, settings.seed, notes),
-        settings.threads,
-    )
+    folds = inner_folds(sample, settings.n_folds(len(sample)), settings.seed, fitted.notes)
+    return parallel_map(lambda fold: Trial(learn(fold[0], each).tree, fold[1]), folds, settings.threads)

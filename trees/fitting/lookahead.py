@@ -8,10 +8,10 @@ from trees.data.sample import Sample
 from trees.fitting.folds import inner_folds
 from trees.fitting.result import Fit
 from trees.fitting.settings import Settings
-from trees.fitting.size import cross_validate, prune_at
+from trees.fitting.size import choose_size, prune_at
 from trees.growth.grow import assemble, grow
 from trees.growth.lookahead.search import Effort, first_subtree, improve
-from trees.growth.lookahead.workspace import Bench
+from trees.growth.lookahead.workspace import Workspace
 from trees.pruning import CostComplexity
 from trees.pruning.knapsack import best_pruning
 from trees.pruning.weakest_link import weakest_links
@@ -27,73 +27,84 @@ LARGE_TABLE = 2_000_000  # cells; past this, twice the candidates double the tim
 PRICES = 3  # tried in pursuit of a number of leaves
 
 
+SEARCH_AT = PRUNE_AT = 1.0
+
+
 def fit_at_alpha(sample: Sample, settings: Settings, pruner: CostComplexity) -> Fit:
     """Search for one alpha. Unless it is given, greedy trees, which are far cheaper, choose it."""
-    greedy = None if pruner.alpha is not None else _cross_validate(sample, settings, pruner)
-    alpha = pruner.alpha if greedy is None else _price(sample, greedy, pruner)
-    assert alpha is not None
-    notes = [] if greedy is None else greedy.notes
-    fitted = prune_at(search(sample, settings, alpha, notes), replace(pruner, alpha=alpha))
-    return replace(fitted, notes=notes, trials=[] if greedy is None else greedy.trials)
-
-
-def _cross_validate(sample: Sample, settings: Settings, pruner: CostComplexity) -> Fit:
     notes: list[str] = []
-    folds = inner_folds(sample, pruner.folds, settings.seed, notes)
+    greedy = None if pruner.alpha is not None else _size_greedily(sample, settings, pruner, notes)
+    alpha = (pruner.alpha or 0.0) if greedy is None else _price(sample, settings, greedy, pruner)
+    fitted = prune_at(search(sample, settings, notes, alpha, pruner.cost), replace(pruner, alpha=alpha))
+    fitted.notes = notes
+    if greedy is not None:
+        fitted.tree, fitted.trials = replace(fitted.tree, shrinkage=greedy.tree.shrinkage), greedy.trials
+    return fitted
+
+
+def _size_greedily(
+    sample: Sample, settings: Settings, pruner: CostComplexity, notes: list[str]
+) -> Fit | None:
     settings = replace(settings, gain_tables=False, owns_table=False)
-    if not folds:
-        return replace(prune_at(grow(sample, settings), pruner), notes=notes)
+    if sample.validation is not None:
+        return choose_size(sample, settings, pruner, sample.validation)
+    count = pruner.folds or settings.n_folds(len(sample))
+    folds = inner_folds(sample, count, settings.seed, notes)
     for repeat in range(1, 1 if sample.time_ordered else min(5, REPEATED_ROWS // len(sample))):
-        folds += inner_folds(sample, pruner.folds, settings.seed, [], repeat)
-    return replace(cross_validate(sample, settings, pruner, folds), notes=notes)
+        folds += inner_folds(sample, count, settings.seed, [], repeat)
+    return choose_size(sample, settings, pruner, folds) if folds else None
 
 
-def _price(sample: Sample, greedy: Fit, pruner: CostComplexity) -> float:
+def _price(sample: Sample, settings: Settings, greedy: Fit, pruner: CostComplexity) -> float:
     assert greedy.path is not None and greedy.grown is not None
     typical = weakest_links(greedy.grown, pruner.cost).typical_alphas()
     alpha = float(min(typical[greedy.path["chosen"]][0], greedy.path["alpha"][-1]))
-    if sample.classes is None:
-        return alpha
+    if sample.classes is None or pruner.cost == "impurity":
+        return alpha * PRUNE_AT
     mistake = 1.0 if sample.costs is None else sample.costs[sample.costs > 0].min()
     return max(DISCOUNT * alpha, LEAST_PRICE * mistake / sample.size)
 
 
-def search(sample: Sample, settings: Settings, price: float, notes: list[str]) -> Tree:
+def search(
+    sample: Sample, settings: Settings, notes: list[str], price: float = 0.0, cost: str = "error"
+) -> Tree:
     """The tree with the least loss plus `price` for each leaf that the search can find."""
-    settings = replace(settings, owns_table=False)
-    greedy, bench, cap = grow(sample, settings), Bench(sample, settings), settings.max_leaf_nodes
-    if len(greedy) == 1:
+    settings, cap = replace(settings, owns_table=False), settings.max_leaf_nodes
+    greedy, workspace = grow(sample, settings), Workspace(sample, settings, cost == "impurity")
+    if not greedy.prunable.any():
         return greedy
     effort = _effort(sample, settings)
-    least = max(price, TINY * greedy.risk()[0])
-    if settings.max_depth and sample.classes is not None:
-        bench.rules["errors_at"] = settings.max_depth - 1
+    least = max(price, TINY * greedy.risk(cost)[0])
+    if settings.max_depth and workspace.counts_errors:
+        workspace.rules["errors_at"] = settings.max_depth - 1
 
     def search_at(alpha: float) -> tuple[Tree, int]:
-        bench.set_price(max(alpha, least) * greedy.nodes["weight"][0])
-        best = improve(bench, bench.root, first_subtree(bench), effort)
-        return assemble(sample, settings, bench.regrow(best)), bench.n_leaves(best)
+        workspace.set_price(SEARCH_AT * max(alpha, least) * greedy.nodes["weight"][0])
+        best = [improve(workspace, job, first_subtree(workspace, job), effort) for job in workspace.roots]
+        n_leaves = workspace.n_given_leaves + sum(workspace.n_leaves(subtree) - 1 for subtree in best)
+        workspace.set_price(max(alpha, least) * greedy.nodes["weight"][0])
+        return assemble(sample, settings, workspace.regrow(best)), n_leaves
 
     found = [greedy]
     if cap is None:
         found.append(search_at(least)[0])
     else:
-        bench.rules["max_depth"] = min(bench.rules["max_depth"], cap - 1)
-        alpha, too_low, too_high = _alpha_for(sample, settings, cap), 0.0, np.inf
+        workspace.rules["max_depth"] = min(workspace.rules["max_depth"], cap - 1)
+        alpha, too_low, too_high = _alpha_for(sample, settings, cap, cost), 0.0, np.inf
         for _ in range(PRICES):
             tree, leaves = search_at(alpha)
-            found.append(best_pruning(_pruned(tree, alpha / 100), cap))
+            found.append(best_pruning(_pruned(tree, alpha / 100, cost), cap, cost))
             if leaves == cap or not alpha or (leaves < cap and alpha <= least):
                 break
             too_low, too_high = (alpha, too_high) if leaves > cap else (too_low, alpha)
             guess = alpha * np.clip((leaves / cap) ** 1.5, 0.4, 2.5)
             alpha = np.sqrt(too_low) * np.sqrt(too_high) if too_low and too_high < np.inf else guess
-    pruned = [_pruned(tree, price) for tree in found]
+    pruned = [_pruned(tree, price, cost) for tree in found]
     leaf_counts = np.array([tree.n_leaves[0] for tree in pruned])
-    costs = price * leaf_counts + [tree.risk()[tree.is_leaf].sum() for tree in pruned]
+    costs = price * leaf_counts + [tree.risk(cost)[tree.is_leaf].sum() for tree in pruned]
     best = int(np.where(costs <= costs.min() * (1 + TINY), leaf_counts, np.inf).argmin())
     if price:
-        return found[best]
+        return found[best if SEARCH_AT == 1 else -1]
     closer = costs[best] < costs[0] * (1 - TINY)
     if closer and sample.classes is None and not _clearly_better(sample, pruned[best], pruned[0]):
         notes.append(
@@ -118,12 +129,12 @@ def _effort(sample: Sample, settings: Settings) -> Effort:
     return Effort((2 if sample.n_cells > LARGE_TABLE else 4) * settings.effort, max(1, settings.effort - 1))
 
 
-def _alpha_for(sample: Sample, settings: Settings, cap: int) -> float:
+def _alpha_for(sample: Sample, settings: Settings, cap: int, cost: str) -> float:
     """An alpha at which a greedy tree has about `cap` leaves."""
-    path = weakest_links(grow(sample, replace(settings, gain_tables=False, max_leaf_nodes=4 * cap)))
-    return 0.9 * float(path.alpha[path.n_leaves < cap][0])
+    path = weakest_links(grow(sample, replace(settings, gain_tables=False, max_leaf_nodes=4 * cap)), cost)
+    return 0.9 * float(path.alpha[path.n_leaves <= max(cap - 1, path.n_leaves[-1])][0])
 
 
-def _pruned(tree: Tree, alpha: float) -> Tree:
-    risk = tree.risk()
+def _pruned(tree: Tree, alpha: float, cost: str) -> Tree:
+    risk = tree.risk(cost)
     return tree.collapse_if_no_worse(tree.drop(risk) - alpha, risk)

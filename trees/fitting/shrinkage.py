@@ -9,15 +9,14 @@ from dataclasses import replace
 import numpy as np
 
 from trees.fitting.result import Trial
-from trees.threads import parallel_map
 from trees.tree.routing import estimates
 
 STRENGTHS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
 
 
-def choose_strength(trials: list[Trial], threads: int) -> float:
+def choose_strength(trials: list[Trial]) -> float:
     """The strength with the least log loss or squared error."""
-    return STRENGTHS[int(np.sum(parallel_map(_losses, trials, threads), axis=0).argmin())]
+    return STRENGTHS[int(np.sum([_losses(trial) for trial in trials], axis=0).argmin())]
 
 
 def _losses(trial: Trial) -> list[float]:

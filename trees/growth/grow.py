@@ -6,14 +6,20 @@ import numpy as np
 
 from trees.data.sample import Sample
 from trees.errors import check_limit
+from trees.growth.given import make_given_splits
 from trees.growth.grower import Grower
 from trees.growth.orders import best_first, depth_first
 from trees.growth.settings import Growth
 from trees.kernels import state
-from trees.kernels.records import THRESHOLD, Array
+from trees.kernels.records import REVERSED, THRESHOLD, Array, concatenate
 from trees.tree.tree import Tree, in_order
 
-MISSING = {"own_branch": state.OWN_BRANCH, "fractional": state.FRACTIONAL, "surrogate": state.SURROGATE}
+MISSING = {
+    "own_branch": state.OWN_BRANCH,
+    "fractional": state.FRACTIONAL,
+    "surrogate": state.SURROGATE,
+    "learned": state.LEARNED,
+}
 SURROGATES = {"none": state.NEVER, "auto": state.WHERE_MISSING, "always": state.ALWAYS}
 FULLY_RECORDED_CELLS = 1_000_000  # larger tables keep gain tables for their larger nodes only
 NO_LIMIT = 2**62
@@ -24,13 +30,21 @@ def grow(sample: Sample, settings: Growth) -> Tree:
         check_limit(
             sample.most_levels, state.MAX_BRANCHES, "levels in one column", "Leave it out, or use CART."
         )
-    grower = Grower(sample, make_rules(sample, settings), settings.owns_table)
+    grower = start_growing(sample, settings)
     if settings.max_leaf_nodes is None:
         out = depth_first(grower, settings.threads)
     else:
         out = best_first(grower, settings.threads, settings.max_leaf_nodes)
     tree = assemble(sample, settings, out)
     return _finish_as_quinlan(tree, sample) if settings.quinlan else tree
+
+
+def start_growing(sample: Sample, settings: Growth) -> Grower:
+    """A grower with the root pending, or with the user's splits made and the nodes below them pending."""
+    grower = Grower(sample, make_rules(sample, settings), settings.owns_table)
+    if settings.start is not None:
+        make_given_splits(grower, sample, settings)
+    return grower
 
 
 def make_rules(sample: Sample, settings: Growth) -> Array:
@@ -43,6 +57,7 @@ def make_rules(sample: Sample, settings: Growth) -> Array:
         0.0 if cells <= FULLY_RECORDED_CELLS else max(size / 1000, min(size, cells / FULLY_RECORDED_CELLS))
     )
     spreading = fractional and bool(np.isnan(sample.table.values.min()))
+    unwanted = settings.surrogates == "auto" and settings.missing == "learned"
     rules = {
         "criterion": settings.criterion.formula,
         "by_ratio": settings.criterion.by_ratio,
@@ -50,8 +65,9 @@ def make_rules(sample: Sample, settings: Growth) -> Array:
         "multiway": settings.multiway,
         "weighted": sample.weighted or spreading,
         "spreading": spreading,
+        "queue_all": settings.start is not None,
         "missing": MISSING[settings.missing],
-        "surrogates": SURROGATES[settings.surrogates],
+        "surrogates": SURROGATES["none" if unwanted else settings.surrogates],
         "many_levels": settings.many_levels or NO_LIMIT,
         "max_depth": NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT),
         "errors_at": -1,
@@ -59,6 +75,9 @@ def make_rules(sample: Sample, settings: Growth) -> Array:
         "min_leaf": leaf * state.SLACK,
         "min_gain": settings.min_gain,
         "min_loss": 0.0,
+        "min_impurity": settings.min_impurity * sample.weight[sample.rows].sum()
+        if settings.min_impurity
+        else 0.0,
         "record_from": record_from * state.SLACK if settings.gain_tables else np.inf,
         "size": size,
     }
@@ -71,10 +90,27 @@ def assemble(sample: Sample, settings: Growth, out: state.Output) -> Tree:
     if sample.costs is not None:  # costs weigh the classes only while splits are chosen
         value = value * (sample.class_weight / sample.growth_class_weight)
         nodes["weight"] = value.sum(axis=1)
-    about = sample.table.schema, sample.target, sample.classes, settings.criterion.name
-    class_weight = sample.class_weight if (sample.class_weight != 1).any() else None
+    for (
+        column,
+        cuts,
+    ) in sample.cuts.items():  # any allowed threshold between the two sides parts the rows alike
+        for pool in (out.tests, out.gains):
+            mine = (pool["feature"] == column) & np.isin(pool["kind"], (THRESHOLD, REVERSED))
+            pool["threshold"][mine], pool["gap"][mine] = cuts.floor(pool["threshold"][mine]), 0.0
     return Tree(
-        *about, nodes, out.tests, out.gains, out.levels, value, sample.costs, class_weight=class_weight
+        schema=sample.table.schema,
+        target=sample.target,
+        classes=sample.classes,
+        criterion=settings.criterion.name,
+        nodes=nodes,
+        tests=out.tests,
+        gains=out.gains,
+        levels=out.levels,
+        value=value,
+        costs=sample.costs,
+        class_weight=sample.class_weight if (sample.class_weight != 1).any() else None,
+        positive=sample.positive,
+        monotonic=sample.monotonic,
     )
 
 
@@ -82,8 +118,8 @@ def _finish_as_quinlan(tree: Tree, sample: Sample) -> Tree:
     """Collapse the subtrees that lower no training error, and move thresholds down to training values."""
     errors = replace(tree, costs=None).errors
     tree = tree.collapse(tree.leaf_sum(errors) >= errors - 1e-3)
-    pool = np.concatenate([tree.tests, tree.gains])
-    numeric = np.flatnonzero(pool["kind"] == THRESHOLD)
+    pool = concatenate([tree.tests, tree.gains])
+    numeric = np.flatnonzero((pool["kind"] == THRESHOLD) & (pool["gap"] > 0))  # not the user's own thresholds
     numeric = numeric[pool["feature"][numeric].argsort(kind="stable")]
     columns, starts = np.unique(pool["feature"][numeric], return_index=True)
     for column, mine in zip(columns, np.split(numeric, starts[1:]), strict=False):

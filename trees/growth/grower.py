@@ -46,6 +46,10 @@ class Grower:
         table = sample.table
         self.rules, self.n_rows = rules, len(sample.rows)
         self.columns = table.columns._replace(info=table.columns.info.copy())
+        if sample.monotonic is not None:  # the kernels look at class 1
+            self.columns.info["direction"][:-1] = sample.monotonic * (-1 if sample.positive == 0 else 1)
+        for column in sample.cuts:
+            self.columns.info["has_cuts"][column] = True
         self.n_columns = len(table.schema.features)
         self.n_classes = sample.n_classes
         rule, n_bins = rules[0], len(self.columns.bin_value)
@@ -71,8 +75,9 @@ class Grower:
             bounds=np.empty(self.most_bins + 2 if rule["multiway"] else 4, np.int64),
         )
         self._equip()
-        self.now["depth"], self.now["n_branches"] = -1, 1
-        self.now["hi"] = self.now["top"] = self.work.bounds[1] = self.n_rows
+        self.current["depth"], self.current["n_branches"] = -1, 1
+        self.current["hi"] = self.current["top"] = self.work.bounds[1] = self.n_rows
+        self.current["low"], self.current["high"] = -np.inf, np.inf
         self.work.bounds[0] = 0
         self.call(loop.ROOT)
 
@@ -102,8 +107,8 @@ class Grower:
         label = work.klass.copy() if self.n_classes > 2 else work.klass
         self.work = work._replace(label=label, branch=np.empty_like(work.klass))
         self.scratches = [self._scratch()]
-        self.state = np.zeros(1, state.NOW)
-        self.now = self.state[0]
+        self.state = np.zeros(1, state.CURRENT)
+        self.current = self.state[0]
         rule = self.rules[0]  # memory that is never written costs little, so make room generously
         likely = min(2 * self.n_rows, 4096 + self.n_rows // 4) if self.n_classes else 2 * self.n_rows
         room = min(likely, 2 << min(int(rule["max_depth"]), 20), 2**22 // max(self.n_classes, 4))
@@ -122,11 +127,12 @@ class Grower:
         absolute = self.rules[0]["criterion"] == ABSOLUTE_ERROR
         size = len(self.work.klass) + 2
         return Scratch(
-            spill=np.empty(self.n_rows + 1, np.uint32),
+            spill=np.empty(2 * self.n_rows + 1, np.uint32),
             sums=np.empty_like(self.work.by_class),
             order=np.empty(2 * self.most_bins, np.int64),
             key=np.empty(self.most_bins),
             marks=np.empty(self.most_bins + 2, np.int64),
+            nonzero=np.empty(self.most_bins, bool),
             bits=np.zeros(self.most_bins // 64 + 1, np.uint64),
             blocks=np.empty((self.n_rows // state.BLOCK + 1, 3)),
             links=np.empty((3, size), np.int32) if absolute else _NO_LINKS,
@@ -152,7 +158,7 @@ class Grower:
 
     def split_next(self, threads: int = 1) -> None:
         """Split the node on top of the stack, sharing its columns between threads if it is large."""
-        job = self.out.pending[self.now["n_pending"] - 1]
+        job = self.out.pending[self.current["n_pending"] - 1]
         cells = count_rows(job) * self.n_columns
         if cells < (150_000 if threads > 1 else BUDGET):
             self.call(loop.ONE_NODE)
@@ -169,37 +175,37 @@ class Grower:
 
         self.call(loop.OPEN)
         across(loop.SEARCH)
-        self.call(loop.CHOOSE)
-        if self.now["mimicking"]:
-            across(loop.MIMIC)
+        self.call(loop.CHOOSE | loop.ASSIGN)
+        if self.current["seeks_surrogates"]:
+            across(loop.SURROGATES)
         self.call(loop.DIVIDE)
-        if self.now["n_groups"] and len(self.work.lists) > 1:
+        if self.current["n_groups"] and len(self.work.lists) > 1:
             across(loop.PARTITION)
 
     def take_pending(self) -> Array:
         """Empty the stack and return what was on it."""
-        jobs = self.out.pending[: self.now["n_pending"]].copy()
-        self.now["n_pending"] = 0
+        jobs = self.out.pending[: self.current["n_pending"]].copy()
+        self.current["n_pending"] = 0
         return jobs
 
     def push(self, job: np.void) -> None:
-        self.out.pending[self.now["n_pending"]] = job
-        self.now["n_pending"] += 1
+        self.out.pending[self.current["n_pending"]] = job
+        self.current["n_pending"] += 1
 
     def add_node(self, node: np.void, value: Array) -> int:
         """Append a copy of a leaf and return its number."""
-        number = int(self.now["n_nodes"])
+        number = int(self.current["n_nodes"])
         if number == len(self.out.nodes):
             self.make_room()
         self.out.nodes[number], self.out.value[number] = node, value
-        self.now["n_nodes"] += 1
+        self.current["n_nodes"] += 1
         return number
 
     def reserve(self, margins: Sequence[int]) -> None:
         """Make room for so many more entries in each output array."""
         grown = []
         for array, name, margin in zip(self.out, _USED, margins, strict=True):
-            used = int(self.now[name])
+            used = int(self.current[name])
             grown.append(
                 array if used + margin <= len(array) else enlarged(array, used, 4 * used + 2 * margin)
             )
@@ -208,9 +214,9 @@ class Grower:
     def make_room(self) -> None:
         """Enlarge whatever the next node might overrun."""
         work, branches = self.work, len(self.work.bounds)
-        self.reserve([branches, branches, 8, self.n_columns, 2 * len(work.found_levels), branches])
-        job = self.out.pending[self.now["n_pending"] - 1]
-        if self.now["n_pending"] and job["share"] > 0:
+        self.reserve([branches, branches, 8, self.n_columns, 3 * len(work.found_levels), branches])
+        job = self.out.pending[self.current["n_pending"] - 1]
+        if self.current["n_pending"] and job["share"] > 0:
             top = int(job["top"])
             needed = top + count_rows(job)
             if needed > work.lists.shape[1]:
@@ -221,7 +227,7 @@ class Grower:
 
     def result(self) -> Output:
         """The parts of the output that are in use."""
-        return Output(*(array[: self.now[name]] for array, name in zip(self.out, _USED, strict=True)))
+        return Output(*(array[: self.current[name]] for array, name in zip(self.out, _USED, strict=True)))
 
 
 def count_rows(job: np.void) -> int:

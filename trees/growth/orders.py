@@ -19,7 +19,7 @@ def depth_first(grower: Grower, threads: int) -> Output:
     if threads == 1 or grower.n_rows * grower.n_columns < SMALL:
         grower.finish()
         return grower.result()
-    jobs, top = list(grower.take_pending()), grower.n_rows
+    jobs, top = list(grower.take_pending()), int(grower.current["top"])
     while jobs and top <= COPIES * grower.n_rows:
         jobs.sort(key=count_rows)
         largest = count_rows(jobs[-1])
@@ -56,7 +56,7 @@ def _split_above(grower: Grower, job: np.void, top: int, threads: int) -> int:
     job["floor"] = job["top"] = top
     grower.push(job)
     grower.split_next(threads)
-    return int(grower.now["top"])
+    return int(grower.current["top"])
 
 
 def _join(parts: list[Output]) -> tuple[Output, Array]:
@@ -80,7 +80,8 @@ def _join(parts: list[Output]) -> tuple[Output, Array]:
 def best_first(grower: Grower, threads: int, max_leaves: int) -> Output:
     """Make the split that removes most impurity, again and again, while the leaves fit."""
     waiting: list[tuple[float, int, Array]] = []
-    top, leaves, jobs = grower.n_rows, 1, grower.take_pending()
+    top, jobs = int(grower.current["top"]), grower.take_pending()
+    leaves = np.count_nonzero(grower.result().nodes["n_children"] == 0)
     while leaves < max_leaves:
         for job in sorted(jobs, key=lambda job: job["node"]):
             top = _split_above(grower, job, top, threads)

@@ -14,6 +14,7 @@ def from_version_1(model: dict[str, Any]) -> None:
     params, tree = model["params"], model["tree"]
     if model["estimator"].startswith("CART"):
         params["variant"] = "textbook"
+    model["selection"] = None if model["path"] is None else _selection(params, tree, model["path"])
     tree |= dict.fromkeys(["class_weight", "positive", "threshold", "monotonic", "taught", "formulas"])
     for feature in tree["features"]:
         feature["ordered"] = False
@@ -26,6 +27,16 @@ def from_version_1(model: dict[str, Any]) -> None:
         class_weight = _class_weight(value, np.array(tree["nodes"]["size"], float))
         tree["class_weight"] = None if class_weight is None else class_weight.tolist()
         tree["positive"] = default_positive(tree["classes"], value[0] / (tree["class_weight"] or 1))
+
+
+def _selection(params: dict[str, Any], tree: dict[str, Any], path: dict[str, list]) -> dict[str, Any]:
+    cost = params["prune"]["options"]["cost"] if isinstance(params["prune"], dict) else "error"
+    if None in path["cv_error"]:
+        return {"cost": cost}
+    loss = tree["criterion"].replace("_", " ")
+    if tree["classes"] is not None:
+        loss = "error rate" if tree["costs"] is None else "mean cost"
+    return {"cost": cost, "loss": loss, "on": "inner folds"}
 
 
 def _mark_missing(tree: dict[str, Any]) -> None:

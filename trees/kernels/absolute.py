@@ -6,10 +6,10 @@ removed one at a time while a pointer follows the median, so the error of every 
 
 import math
 
-from trees.kernels.impurity import Frame
+from trees.kernels.impurity import Scorer, keeps_order
 from trees.kernels.jit import signed, step
 from trees.kernels.records import Array, Record
-from trees.kernels.scan_rows import Line, can_cut
+from trees.kernels.scan_rows import SortedRows, can_cut
 from trees.kernels.state import Scratch, Work
 from trees.kernels.subsets import sort_bins
 
@@ -52,37 +52,51 @@ def _errors_while_removing(rows: Array, backward: bool, links: Array, costs: Arr
 
 @step
 def scan_absolute(
-    frame: Frame, line: Line, bar: float, by_target: Array, links: Array, costs: Array
-) -> tuple[int, float, float]:
-    """Like the scans of scan_rows. The line holds the rows of `by_target` that have a value."""
+    scorer: Scorer,
+    ranked: SortedRows,
+    best_score: float,
+    known: Array,
+    by_target: Array,
+    links: Array,
+    costs: Array,
+) -> tuple[int, float, float, float]:
+    """Like the scans of scan_rows. `ranked` holds all rows of `by_target`, or those with a value.
+
+    A monotonic constraint is judged by the sides' means. The tree's bounds then hold the medians to it.
+    """
     count = 0
     for i in range(len(by_target)):
         row = by_target[i]
-        if len(line.rows) == len(by_target) or not math.isnan(line.values[row * line.step]):
+        if len(ranked.rows) == len(by_target) or not math.isnan(ranked.values[row * ranked.step]):
             count += 1
             links[PLACE, row] = count
-            costs[TARGET, count], costs[WEIGHT, count] = line.y[row] - frame.centre, line.weight[row]
+            costs[TARGET, count], costs[WEIGHT, count] = ranked.y[row] - scorer.centre, ranked.weight[row]
     for side in range(PREFIX, SUFFIX + 1):
-        _errors_while_removing(line.rows, side == PREFIX, links, costs, costs[side])
-    position, best_left, w_left = -1, 0.0, 0.0
-    for i in range(line.last):
-        w_left += line.weight[line.rows[i]]
+        _errors_while_removing(ranked.rows, side == PREFIX, links, costs, costs[side])
+    position, best_left, w_left, sum_left = -1, 0.0, 0.0, 0.0
+    for i in range(ranked.last):
+        w_left += ranked.weight[ranked.rows[i]]
+        sum_left += ranked.weight[ranked.rows[i]] * (ranked.y[ranked.rows[i]] - scorer.centre)
         gain = costs[SUFFIX, 0] - costs[PREFIX, i] - costs[SUFFIX, i + 1]
-        if gain > bar + frame.tolerance and can_cut(line, i):
-            position, bar, best_left = i, gain, w_left
-    return position, bar, best_left
+        if (
+            gain > best_score + scorer.tolerance
+            and can_cut(ranked, i)
+            and keeps_order(scorer, sum_left, w_left, known[1])
+        ):
+            position, best_score, best_left = i, gain, w_left
+    return position, best_score, best_score, best_left
 
 
 @step
-def line_up(codes: Array, column: Record, work: Work, scratch: Scratch, by_target: Array, count: int) -> int:
-    """Put the rows in scratch.spill, bin after bin, and count them. Levels go in order of their medians."""
-    code, start, hist, order, cursor = (
-        column["code"],
-        column["bin_start"],
-        work.hist,
-        scratch.order,
-        scratch.marks,
-    )
+def sort_by_bin(
+    codes: Array, column: Record, work: Work, scratch: Scratch, by_target: Array, count: int
+) -> int:
+    """Put the rows in scratch.spill, bin after bin, and count those of the bins in scratch.order[:count].
+
+    Levels go in order of their medians. Missing values come last, unless they are one of those bins.
+    """
+    code, start, missing = column["code"], column["bin_start"], column["bin_stop"] - 1
+    hist, order, cursor = work.hist, scratch.order, scratch.marks
     for i in range(count):
         cursor[order[i] - start] = hist[2 * order[i] + 1] = 0  # the second sum now counts the weight passed
     for i in range(len(by_target)):
@@ -94,12 +108,14 @@ def line_up(codes: Array, column: Record, work: Work, scratch: Scratch, by_targe
         cursor[b - start] += 1
     if column["categorical"]:
         sort_bins(order, count, scratch.key, start)
-    total = 0
+    total, listed = 0, False
     for i in range(count):
         cursor[order[i] - start], total = total, total + cursor[order[i] - start]
+        listed |= order[i] == missing
+    if not listed:
+        cursor[missing - start] = total
     for i in range(len(by_target)):
         b = signed(codes[by_target[i], code])
-        if b < column["bin_stop"] - 1:
-            scratch.spill[cursor[b - start]] = by_target[i]
-            cursor[b - start] += 1
+        scratch.spill[cursor[b - start]] = by_target[i]
+        cursor[b - start] += 1
     return total

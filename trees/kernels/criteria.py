@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-GINI, ENTROPY, SQUARED_ERROR, ABSOLUTE_ERROR, POISSON, ERRORS = range(6)
+GINI, ENTROPY, SQUARED_ERROR, ABSOLUTE_ERROR, POISSON = range(5)
+ERRORS, LOG_LOSS = 62, 63  # losses of classes that no criterion is named for
 
 
 class Criterion(NamedTuple):
@@ -27,5 +28,5 @@ CRITERIA = {
     )
 }
 
-# A bit for each formula of a numeric target. ERRORS, which only lookahead uses, counts classes.
+# A bit for each formula of a numeric target.
 NUMERIC_FORMULAS = sum({1 << c.formula for c in CRITERIA.values() if c.task == "regression"})

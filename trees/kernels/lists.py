@@ -9,11 +9,26 @@ Fractional rows form one more group after the last branch. Each child, when its 
 its own rows with that group into free space, so only the nodes on the current path hold copies.
 """
 
+import math
+
 import numpy as np
 
 from trees.kernels.jit import inline, signed, step
 from trees.kernels.records import Array, Record
 from trees.kernels.state import Columns, Scratch, Work
+
+
+@inline
+def count_known(rows: Array, values: Array, step: int) -> int:
+    """How many rows of a sorted list come before the missing values."""
+    low, high = 0, len(rows)
+    while low < high:
+        middle = (low + high) >> 1
+        if math.isnan(values[rows[middle] * step]):
+            high = middle
+        else:
+            low = middle + 1
+    return low
 
 
 @inline
@@ -52,13 +67,15 @@ def partition(rows: Array, branch: Array, n_groups: int, bounds: Array, cursor: 
 
 
 @inline
-def partition_sorted(info: Array, now: Record, work: Work, scratch: Scratch, first: int, last: int) -> None:
+def partition_sorted(
+    info: Array, current: Record, work: Work, scratch: Scratch, first: int, last: int
+) -> None:
     for j in range(first, last):
-        rows = work.lists[info[j]["slot"]][now["lo"] : now["hi"]]
-        if info[j]["slot"] and now["n_groups"] == 2:
+        rows = work.lists[info[j]["slot"]][current["lo"] : current["hi"]]
+        if info[j]["slot"] and current["n_groups"] == 2:
             bisect(rows, work.right, scratch.spill)
         elif info[j]["slot"]:
-            partition(rows, work.branch, now["n_groups"], work.bounds, scratch.marks, scratch.spill)
+            partition(rows, work.branch, current["n_groups"], work.bounds, scratch.marks, scratch.spill)
 
 
 @step
@@ -83,7 +100,9 @@ def gather(columns: Columns, lists: Array, carried: Array, job: Record) -> int:
                 carried[i] = carried[source] * (job["share"] if from_shared else 1.0)
             shared += from_shared
             own += not from_shared
-        for i in range(count if job["floor"] < top else 0):
+        if job["floor"] == top:
+            continue
+        for i in range(count):
             rows[job["floor"] + i] = rows[top + i]
             if slot == 0 and len(carried):
                 carried[job["floor"] + i] = carried[top + i]

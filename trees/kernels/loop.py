@@ -4,30 +4,33 @@ Python calls `grow` with EVERYTHING to finish subtrees, or with single phases to
 one large node between threads. Each call does bounded work, so Python can add room or be interrupted.
 """
 
-from trees.kernels.choose import assign, choose, follow
+from trees.kernels.choose import assign, choose
+from trees.kernels.copying import follow, score_assigned
 from trees.kernels.jit import inline, kernel
 from trees.kernels.lists import partition_sorted
-from trees.kernels.nodes import add_children, divide, open_node
+from trees.kernels.nodes import add_children, divide, open_node, set_fallback
 from trees.kernels.records import Array, Record
 from trees.kernels.search import search
-from trees.kernels.state import MAX_SURROGATES, SPARE, SURROGATE, Columns, Output, Scratch, Work
-from trees.kernels.surrogates import keep_surrogates, mimic
+from trees.kernels.state import MAX_SURROGATES, SPARE, TOLERANCE, Columns, Output, Scratch, Work
+from trees.kernels.surrogates import find_surrogates, keep_surrogates
 
-ROOT, OPEN, SEARCH, CHOOSE, MIMIC, DIVIDE, PARTITION = (1 << phase for phase in range(7))
-ONE_NODE = OPEN | SEARCH | CHOOSE | MIMIC | DIVIDE | PARTITION
-EVERYTHING = ONE_NODE | 1 << 7
-DONE, PAUSED, FULL = range(3)
+ROOT, OPEN, SEARCH, CHOOSE, ASSIGN, SCORE, SURROGATES, DIVIDE, PARTITION, REPEAT = (
+    1 << bit for bit in range(10)
+)
+ONE_NODE = OPEN | SEARCH | CHOOSE | ASSIGN | SURROGATES | DIVIDE | PARTITION
+EVERYTHING = ONE_NODE | REPEAT
+DONE, PAUSED, FULL, REFUSED = range(4)
 
 
 @inline
-def _has_room(now: Record, work: Work, out: Output, job: Record) -> bool:
+def _has_room(current: Record, work: Work, out: Output, job: Record) -> bool:
     copied = job["hi"] - job["lo"] + job["shared_hi"] - job["shared_lo"] if job["share"] > 0 else 0
     return (
-        now["n_nodes"] + len(work.bounds) <= len(out.nodes)
-        and now["n_pending"] + len(work.bounds) <= len(out.pending)
-        and now["n_tests"] + 1 + MAX_SURROGATES <= len(out.tests)
-        and now["n_gains"] + len(work.found) <= len(out.gains)
-        and now["n_levels"] + 2 * len(work.found_levels) <= len(out.levels)
+        current["n_nodes"] + len(work.bounds) <= len(out.nodes)
+        and current["n_pending"] + len(work.bounds) <= len(out.pending)
+        and current["n_tests"] + 1 + MAX_SURROGATES <= len(out.tests)
+        and current["n_gains"] + len(work.found) <= len(out.gains)
+        and current["n_levels"] + 3 * len(work.found_levels) <= len(out.levels)
         and job["top"] + copied <= work.lists.shape[1]
     )
 
@@ -46,45 +49,49 @@ def grow(
     budget: int,
 ) -> int:
     """Run `phases` on the columns in [first, last), for at most about `budget` rows."""
-    rules, now = all_rules[0], state[0]
+    rules, current = all_rules[0], state[0]
     while True:
         if phases & OPEN:
-            if now["n_pending"] == 0:
+            if current["n_pending"] == 0:
                 return DONE
-            job = out.pending[now["n_pending"] - 1]
-            if not _has_room(now, work, out, job):
+            job = out.pending[current["n_pending"] - 1]
+            if not _has_room(current, work, out, job):
                 return FULL
             budget -= job["hi"] - job["lo"] + job["shared_hi"] - job["shared_lo"] + 8
             if budget < 0 and phases == EVERYTHING:
                 return PAUSED
-            now["n_pending"] -= 1
-            open_node(columns, rules, now, work, job, out.nodes[job["node"]], out.value[job["node"]])
+            current["n_pending"] -= 1
+            open_node(columns, rules, current, work, job, out.nodes[job["node"]], out.value[job["node"]])
             if job["guide"] and not (
-                out.nodes[job["guide"]]["n_children"]
-                and follow(columns, rules, now, work, scratch.spill, out)
+                out.nodes[job["guide"]]["n_children"] and follow(columns, rules, current, work, scratch, out)
             ):
-                now["guide"] = 0
-        node, searching = out.nodes[now["node"]], now["recorded"] or not now["guide"]
+                current["guide"] = 0
+        node, searching = out.nodes[current["node"]], current["recorded"] or not current["guide"]
         if phases & SEARCH and searching:
-            search(columns, rules, now, work, scratch, node, first, last)
+            search(columns, rules, current, work, scratch, node, first, last)
         if phases & CHOOSE and searching:
-            choose(columns.info, rules, now, work.found, work.found_levels, out)
+            choose(columns.info, rules, current, work.found, work.found_levels, out)
         splitting = not phases & ROOT and node["test_start"] < node["test_stop"]
-        if phases & CHOOSE and splitting:
-            assign(columns, rules, now, work, scratch.marks, out.tests[node["test_start"]], out.levels)
-        if phases & MIMIC and now["mimicking"]:
-            mimic(columns, rules, now, work, scratch, first, last)
+        if phases & ASSIGN and splitting:
+            assign(columns, rules, current, work, scratch.marks, out.tests[node["test_start"]], out.levels)
+        if phases & SCORE and not score_assigned(
+            rules, current, work, scratch.spill, out, out.tests[node["test_start"]]
+        ):
+            return REFUSED
+        if phases & SURROGATES and current["seeks_surrogates"]:
+            find_surrogates(columns, rules, current, work, scratch, first, last)
         if phases & DIVIDE and splitting:
-            if now["mimicking"]:
-                keep_surrogates(now, work.found, work.found_levels, out)
-            divide(columns, rules, now, work, scratch, out)
+            if current["seeks_surrogates"]:
+                keep_surrogates(current, work.found, work.found_levels, out)
+            divide(columns, rules, current, work, scratch, out)
         if phases & ROOT or (phases & DIVIDE and splitting):
-            if not add_children(rules, now, work, scratch.sums[SPARE], out):
-                now["n_groups"] = 0  # every child is a leaf, so the sorted lists are done with
-            if splitting and rules["missing"] == SURROGATE and not now["n_undecided"]:
+            if not add_children(rules, current, work, scratch.sums[SPARE], out):
+                current["n_groups"] = 0  # every child is a leaf, so the sorted lists are done with
+            if splitting and not rules["multiway"] and not current["n_undecided"]:
                 left, right = out.nodes[node["first_child"]], out.nodes[node["first_child"] + 1]
-                node["missing"] = node["unseen"] = right["weight"] > left["weight"] * (1 + 1e-11)
-        if phases & PARTITION and now["n_groups"]:
-            partition_sorted(columns.info, now, work, scratch, first, last)
+                larger = right["weight"] > left["weight"] * (1 + TOLERANCE)
+                set_fallback(node, out.tests[node["test_start"]], larger)
+        if phases & PARTITION and current["n_groups"]:
+            partition_sorted(columns.info, current, work, scratch, first, last)
         if phases != EVERYTHING:
             return DONE

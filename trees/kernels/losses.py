@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
-from trees.kernels.criteria import ABSOLUTE_ERROR, SQUARED_ERROR
+from trees.kernels.criteria import ABSOLUTE_ERROR, LOG_LOSS, SQUARED_ERROR
 from trees.kernels.impurity import counts_classes
 from trees.kernels.jit import inline, kernel
 from trees.kernels.records import Array
+
+LEAST_PROBABILITY = 1e-15
 
 
 @inline
@@ -61,7 +63,8 @@ def least_errors(value: Array, costs: Array, out: Array) -> None:
 @kernel
 def loss_changes(
     parent: Array,
-    prediction: Array,
+    slot: Array,
+    said: Array,
     criterion: int,
     costs: Array,
     ends: Array,
@@ -69,16 +72,20 @@ def loss_changes(
     weight: Array,
     out: Array,
 ) -> None:
-    """For each node, how the rows' loss changes if it answers in place of its children.
+    """Add to each node's slot how the rows' loss changes if it answers in place of its children.
 
-    out[0] sums losses and out[1] their squares. The last column gets the totals of the tree as it is.
+    `said` has each node's prediction, or for LOG_LOSS its probabilities. out[0] sums losses and out[1]
+    their squares. The last slot gets the totals of the tree as it is.
     """
     for i in range(len(ends)):
-        node, at, before = ends[i], len(parent), 0.0
+        node, at, before = ends[i], out.shape[1] - 1, 0.0
         while node >= 0:
-            loss = row_loss(criterion, costs, y[i], prediction[node])
+            if criterion == LOG_LOSS:
+                loss = -math.log(max(said[node, int(y[i])], LEAST_PROBABILITY))
+            else:
+                loss = row_loss(criterion, costs, y[i], said[node, 0])
             if loss != before:
                 out[0, at] += weight[i] * (loss - before)
                 out[1, at] += weight[i] * (loss * loss - before * before)
-            node = at = parent[node]
-            before = loss
+            node, before = parent[node], loss
+            at = slot[node]

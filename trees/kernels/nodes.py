@@ -1,7 +1,7 @@
 """Open a pending node, and make its children."""
 
 from trees.kernels.criteria import ABSOLUTE_ERROR, ERRORS, POISSON
-from trees.kernels.impurity import class_impurity, counts_classes, plain_frame, x_log_x
+from trees.kernels.impurity import class_impurity, counts_classes
 from trees.kernels.jit import inline, step
 from trees.kernels.lists import bisect, gather, note_sides, partition
 from trees.kernels.losses import target_loss
@@ -12,7 +12,6 @@ from trees.kernels.state import (
     FRACTIONAL,
     LOCAL,
     OWN_BRANCH,
-    SURROGATE,
     TOLERANCE,
     TOTAL,
     UNIT,
@@ -25,25 +24,27 @@ from trees.kernels.state import (
 
 @inline
 def open_node(
-    columns: Columns, rules: Record, now: Record, work: Work, job: Record, node: Record, value: Array
+    columns: Columns, rules: Record, current: Record, work: Work, job: Record, node: Record, value: Array
 ) -> None:
     """Make a pending node the current one: bring its rows together and number its classes."""
-    now["node"], now["depth"], now["floor"] = job["node"], job["depth"], job["floor"]
-    now["lo"], now["hi"], now["top"] = job["lo"], job["hi"], job["top"]
+    current["node"], current["depth"], current["floor"] = job["node"], job["depth"], job["floor"]
+    current["lo"], current["hi"], current["top"] = job["lo"], job["hi"], job["top"]
     if job["share"] > 0:
-        now["lo"] = job["floor"]
-        now["hi"] = now["top"] = gather(columns, work.lists, work.carried, job)
-    rows = work.lists[0][now["lo"] : now["hi"]]
-    for i in range(len(rows) if rules["spreading"] else 0):
-        work.weight[rows[i]] = work.carried[now["lo"] + i]
-    now["weight"], now["recorded"] = node["weight"], node["size"] >= rules["record_from"]
-    now["n_groups"], now["mimicking"], now["guide"] = 0, False, job["guide"]
-    now["criterion"] = ERRORS if job["depth"] == rules["errors_at"] else rules["criterion"]
+        current["lo"] = job["floor"]
+        current["hi"] = current["top"] = gather(columns, work.lists, work.carried, job)
+    rows = work.lists[0][current["lo"] : current["hi"]]
+    if rules["spreading"]:
+        for i in range(len(rows)):
+            work.weight[rows[i]] = work.carried[current["lo"] + i]
+    current["low"], current["high"] = job["low"], job["high"]
+    current["weight"], current["recorded"] = node["weight"], node["size"] >= rules["record_from"]
+    current["n_groups"], current["seeks_surrogates"], current["guide"] = 0, False, job["guide"]
+    current["criterion"] = ERRORS if job["depth"] == rules["errors_at"] else rules["criterion"]
 
     by_class = work.by_class
     if not counts_classes(rules["criterion"]):
-        now["width"], now["centre"] = 2, value[0]
-        now["tolerance"] = TOLERANCE * node["impurity"] * node["weight"]
+        current["width"], current["centre"] = 2, value[0]
+        current["tolerance"] = TOLERANCE * node["impurity"] * node["weight"]
         deviation = 0.0
         for i in range(len(rows)):
             deviation += (work.weight[rows[i]] if rules["weighted"] else 1.0) * (work.y[rows[i]] - value[0])
@@ -52,19 +53,26 @@ def open_node(
         return
     width = 0
     for k in range(len(value)):
-        by_class[LOCAL, k] = width if value[k] > 0 else 0
-        if value[k] > 0:
+        present = value[k] > 0 or len(value) == 2
+        by_class[LOCAL, k] = width if present else 0
+        if present:
             by_class[TOTAL, width], by_class[UNIT, width] = value[k], by_class[CLASS_UNIT, k]
             width += 1
-    for i in range(len(rows) if len(value) > 2 else 0):
-        work.label[rows[i]] = int(by_class[LOCAL, work.klass[rows[i]]])
-    now["width"], now["centre"], now["tolerance"] = width, 0.0, TOLERANCE * node["weight"]
+    if len(value) > 2:
+        for i in range(len(rows)):
+            work.label[rows[i]] = int(by_class[LOCAL, work.klass[rows[i]]])
+    if width == 1:  # the user splits a pure node, and the search needs two sums
+        by_class[TOTAL, 1], by_class[UNIT, 1], width = 0.0, 1.0, 2
+    current["width"], current["centre"], current["tolerance"] = width, 0.0, TOLERANCE * node["weight"]
 
 
 @inline
 def _summarise_targets(rules: Record, rows: Array, y: Array, weight: Array) -> tuple[float, float, float]:
     """The weight, the mean or median, and the impurity of some rows."""
     criterion, weighted, first = rules["criterion"], rules["weighted"], y[rows[0]]
+    if criterion == POISSON:  # measured from the least, a mean that is above 0 cannot round to it
+        for row in rows:
+            first = min(first, y[row])
     total = deviation = 0.0
     for i in range(len(rows)):
         w = weight[rows[i]] if weighted else 1.0
@@ -84,12 +92,12 @@ def _summarise_targets(rules: Record, rows: Array, y: Array, weight: Array) -> t
 
 
 @step
-def _add_node(
-    rules: Record, now: Record, work: Work, out: Output, rows: Array, shared: Array, share: float
+def add_node(
+    rules: Record, current: Record, work: Work, out: Output, rows: Array, shared: Array, share: float
 ) -> bool:
     """Append a leaf for some rows plus a share of the class weights `shared`. Say if it may be split."""
-    node, value = out.nodes[now["n_nodes"]], out.value[now["n_nodes"]]
-    now["n_nodes"] += 1
+    node, value = out.nodes[current["n_nodes"]], out.value[current["n_nodes"]]
+    current["n_nodes"] += 1
     node["first_child"] = node["n_children"] = node["test_start"] = node["test_stop"] = 0
     node["gain_start"] = node["gain_stop"] = 0
     node["missing"] = node["unseen"] = STOP
@@ -115,76 +123,82 @@ def _add_node(
         loss = w - largest if w - largest > TOLERANCE * w else 0.0
         node["size"], node["weight"] = size, w
         node["impurity"] = impurity if loss else 0.0
-    return loss > rules["min_loss"] and node["size"] >= rules["min_split"]
-
-
-@step
-def score_copy(rules: Record, now: Record, work: Work, spill: Array, out: Output, test: Record) -> bool:
-    """Work out the gain of a copied test from work.branch, and say if the search would allow it."""
-    node, rows = out.nodes[now["node"]], work.lists[0][now["lo"] : now["hi"]]
-    spare, frame = out.nodes[now["n_nodes"]], plain_frame(now["criterion"], now["width"], 0.0)
-    gain, terms = 0.0, x_log_x(frame, node["weight"], work.xlogx)
-    for left_out in range(3):  # keep the right branch, then the left, then both
-        count = 0
-        for i in range(len(rows)):
-            spill[count] = rows[i]
-            count += work.branch[rows[i]] != left_out and work.branch[rows[i]] < 2
-        _add_node(rules, now, work, out, spill[:count], work.xlogx, 0.0)
-        now["n_nodes"] -= 1
-        if rules["criterion"] == POISSON and out.value[now["n_nodes"], 0] <= 0:
-            return False
-        gain += spare["impurity"] * spare["weight"] * (1 if left_out == 2 else -1)
-        terms -= x_log_x(
-            frame, node["weight"] - spare["weight"] if left_out == 2 else spare["weight"], work.xlogx
-        )
-    test["gain"], test["split_info"] = max(gain, 0.0) / node["weight"], terms / node["weight"]
-    return test["gain"] >= rules["min_gain"] - now["tolerance"] / node["weight"]
+    worthwhile = loss > rules["min_loss"] and node["impurity"] * node["weight"] >= rules["min_impurity"]
+    return worthwhile and node["size"] >= rules["min_split"]
 
 
 @inline
-def divide(columns: Columns, rules: Record, now: Record, work: Work, scratch: Scratch, out: Output) -> None:
+def set_fallback(node: Record, test: Record, larger: bool) -> None:
+    """A row that no test decides takes the larger branch, unless one was learned for missing values."""
+    node["unseen"] = larger
+    node["missing"] = test["missing"] if test["missing"] >= 0 else larger
+
+
+@inline
+def divide(
+    columns: Columns, rules: Record, current: Record, work: Work, scratch: Scratch, out: Output
+) -> None:
     """Settle the undecided rows of the open node and partition list 0."""
-    node, rows = out.nodes[now["node"]], work.lists[0][now["lo"] : now["hi"]]
-    branch, bounds, n_groups = work.branch, work.bounds, now["n_branches"]
-    if rules["missing"] == SURROGATE:
-        node["missing"] = node["unseen"] = now["right"] > now["left"]
-        for i in range(len(rows) if now["n_undecided"] else 0):
-            if branch[rows[i]] == n_groups:
-                at = rows[i] * columns.row_step
-                branch[rows[i]] = route(node, out.tests, out.levels, columns.cells, at, columns.column_step)
+    node, rows = out.nodes[current["node"]], work.lists[0][current["lo"] : current["hi"]]
+    branch, bounds, n_groups = work.branch, work.bounds, current["n_branches"]
+    if not rules["multiway"]:
+        set_fallback(node, out.tests[node["test_start"]], current["right"] > current["left"])
+        if current["n_undecided"]:
+            for row in rows:
+                if branch[row] == n_groups:
+                    at = row * columns.row_step
+                    branch[row] = route(node, out.tests, out.levels, columns.cells, at, columns.column_step)
     else:
         if rules["missing"] == FRACTIONAL:
             node["missing"] = SPREAD
-        if rules["missing"] == OWN_BRANCH and now["n_undecided"]:
+        if rules["missing"] == OWN_BRANCH and current["n_undecided"]:
             node["missing"] = n_groups
-            now["n_branches"] += 1
-        n_groups += now["n_undecided"] > 0
+            current["n_branches"] += 1
+        n_groups += current["n_undecided"] > 0
 
     for group in range(n_groups + 1):
         bounds[group] = 0
-    for i in range(len(rows) if n_groups > 2 else 0):
-        bounds[branch[rows[i]] + 1] += 1
-    for group in range(n_groups):
-        bounds[group + 1] += bounds[group]
     if n_groups == 2:
         note_sides(rows, branch, work.right)
         bounds[1], bounds[2] = bisect(rows, work.right, scratch.spill), len(rows)
     else:
+        for row in rows:
+            bounds[branch[row] + 1] += 1
+        for group in range(n_groups):
+            bounds[group + 1] += bounds[group]
         partition(rows, branch, n_groups, bounds, scratch.marks, scratch.spill)
-    for i in range(len(rows) if rules["spreading"] else 0):
-        work.carried[now["lo"] + i] = work.weight[rows[i]]
-    now["n_groups"] = n_groups
-    node["first_child"], node["n_children"] = now["n_nodes"], now["n_branches"]
+    if rules["spreading"]:
+        for i in range(len(rows)):
+            work.carried[current["lo"] + i] = work.weight[rows[i]]
+    current["n_groups"] = n_groups
+    node["first_child"], node["n_children"] = current["n_nodes"], current["n_branches"]
 
 
 @inline
-def add_children(rules: Record, now: Record, work: Work, shared: Array, out: Output) -> int:
+def _bound_children(rules: Record, current: Record, out: Output, bottom: int) -> None:
+    """Below a split on a constrained column, each side keeps to its side of the middle of their means."""
+    if rules["criterion"] == ABSOLUTE_ERROR:
+        return
+    first, middle = out.nodes[current["node"]]["first_child"], 0.0
+    for child in range(first, first + 2):
+        value = out.value[child]
+        middle += (value[1] / out.nodes[child]["weight"] if len(value) > 1 else value[0]) / 2
+    middle = min(max(middle, current["low"]), current["high"])
+    for job in out.pending[bottom : current["n_pending"]]:
+        if job["node"] == first + (current["direction"] < 0):
+            job["high"] = middle
+        elif job["node"] < first + 2:
+            job["low"] = middle
+
+
+@inline
+def add_children(rules: Record, current: Record, work: Work, shared: Array, out: Output) -> int:
     """Add a node for each branch's rows. Queue those that may be split, and count them.
 
     The largest is queued to come last, so that it can take over its parent's place in the lists.
     """
-    lo, bounds, n_branches = now["lo"], work.bounds, now["n_branches"]
-    rows = work.lists[0][lo : now["hi"]]
+    lo, bounds, n_branches = current["lo"], work.bounds, current["n_branches"]
+    rows = work.lists[0][lo : current["hi"]]
     n_known, w_known = bounds[n_branches], 0.0
     if n_known < len(rows):
         for k in range(len(shared)):
@@ -194,24 +208,30 @@ def add_children(rules: Record, now: Record, work: Work, shared: Array, out: Out
                 w_known += work.weight[rows[i]]
             else:
                 shared[work.klass[rows[i]]] += work.weight[rows[i]]
-    bottom = largest = now["n_pending"]
+    bottom = largest = current["n_pending"]
     for branch in range(n_branches):
         own, share = rows[bounds[branch] : bounds[branch + 1]], 0.0
-        for i in range(len(own) if w_known else 0):
-            share += work.weight[own[i]] / w_known
-        if _add_node(rules, now, work, out, own, shared, share) and now["depth"] + 1 < rules["max_depth"]:
-            job = out.pending[now["n_pending"]]
-            job["node"], job["depth"], job["share"] = now["n_nodes"] - 1, now["depth"] + 1, share
+        if w_known:
+            for row in own:
+                share += work.weight[row] / w_known
+        may_split = add_node(rules, current, work, out, own, shared, share)
+        may_split &= current["depth"] + 1 < rules["max_depth"]
+        if may_split or rules["queue_all"]:
+            job = out.pending[current["n_pending"]]
+            job["node"], job["depth"], job["share"] = current["n_nodes"] - 1, current["depth"] + 1, share
             job["lo"], job["hi"] = lo + bounds[branch], lo + bounds[branch + 1]
-            job["shared_lo"], job["shared_hi"] = lo + n_known, now["hi"]
-            job["floor"] = job["top"] = now["top"]
-            job["guide"] = out.nodes[now["guide"]]["first_child"] + branch if now["guide"] else 0
+            job["shared_lo"], job["shared_hi"] = lo + n_known, current["hi"]
+            job["floor"] = job["top"] = current["top"]
+            job["may_split"], job["low"], job["high"] = may_split, current["low"], current["high"]
+            job["guide"] = out.nodes[current["guide"]]["first_child"] + branch if current["guide"] else 0
             if len(own) > out.pending[largest]["hi"] - out.pending[largest]["lo"]:
-                largest = now["n_pending"]
-            now["n_pending"] += 1
-    if now["n_pending"] > bottom:
-        out.pending[now["n_pending"]] = out.pending[largest]
+                largest = current["n_pending"]
+            current["n_pending"] += 1
+    if current["direction"]:
+        _bound_children(rules, current, out, bottom)
+    if current["n_pending"] > bottom:
+        out.pending[current["n_pending"]] = out.pending[largest]
         out.pending[largest] = out.pending[bottom]
-        out.pending[bottom] = out.pending[now["n_pending"]]
-        out.pending[bottom]["floor"] = now["floor"]
-    return now["n_pending"] - bottom
+        out.pending[bottom] = out.pending[current["n_pending"]]
+        out.pending[bottom]["floor"] = current["floor"]
+    return current["n_pending"] - bottom

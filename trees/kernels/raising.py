@@ -252,7 +252,9 @@ def prune_by_error(
         if here != NEW_LEAF:
             walk.nodes[here]["weight"] = weight
         errors = _leaf_errors(mine, confidence, z)
-        if inner:
+        if inner and walk.tests[walk.nodes[here]["test_start"]]["given"]:
+            errors = job["errors"]
+        elif inner:
             raised = np.inf
             if raising and job["largest"] != NEW_LEAF and walk.nodes[job["largest"]]["n_children"]:
                 raised = _errors_if_raised(walk, height - 1, notes, counts, confidence, z)

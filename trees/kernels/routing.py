@@ -1,11 +1,29 @@
-"""Write a test into a record, and ask it about a value."""
+"""Write a test into a record, and route a value by it."""
 
 import numpy as np
 
 from trees.kernels.jit import inline, signed
-from trees.kernels.records import KNOWN, REVERSED, THRESHOLD, Array, Record
+from trees.kernels.records import KNOWN, NO_SPLIT, NONE_MISSING, REVERSED, THRESHOLD, Array, Record
 
 UNDECIDED = -1
+
+
+@inline
+def reset(test: Record, column: int) -> None:
+    test["feature"], test["kind"], test["level_start"], test["level_stop"] = column, NO_SPLIT, 0, 0
+    test["missing"], test["given"], test["ruled_out"] = NONE_MISSING, False, 0
+    test["threshold"] = test["gap"] = test["gain"] = test["penalty"] = test["split_info"] = 0.0
+
+
+@inline
+def list_levels(
+    test: Record, levels: Array, order: Array, count: int, start: int, side: Array, flip: int
+) -> None:
+    """Give a test the levels in order[:count], which is ascending, each with its side."""
+    test["level_start"], test["level_stop"] = start, start + count
+    for i in range(count):
+        levels[start + i]["level"] = order[i] - start
+        levels[start + i]["branch"] = side[order[i] - start] ^ flip
 
 
 @inline
@@ -66,11 +84,11 @@ def route(node: Record, tests: Array, levels: Array, cells: Array, at: int, colu
 
 
 @inline
-def store(test: Record, levels: Array, pool: Array, at: int, pool_levels: Array, now: Record) -> None:
+def store(test: Record, levels: Array, pool: Array, at: int, pool_levels: Array, current: Record) -> None:
     """Copy a test to pool[at], and its levels to the end of `pool_levels`."""
     pool[at] = test
-    pool[at]["level_start"] = now["n_levels"]
+    pool[at]["level_start"] = current["n_levels"]
     for i in range(test["level_start"], test["level_stop"]):
-        pool_levels[now["n_levels"]] = levels[i]
-        now["n_levels"] += 1
-    pool[at]["level_stop"] = now["n_levels"]
+        pool_levels[current["n_levels"]] = levels[i]
+        current["n_levels"] += 1
+    pool[at]["level_stop"] = current["n_levels"]

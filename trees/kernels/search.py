@@ -1,103 +1,75 @@
-"""Find each column's best split of the open node."""
+"""Find each column's best split of the open node.
+
+A column is searched by its case: numbers in sorted rows or in bins (search_numbers.py), or levels, as
+two subsets or as a branch each (search_levels.py). Rows without a value are either set aside first,
+or stay in the search so that it learns their branch.
+"""
 
 import math
+from typing import NamedTuple
 
-from trees.kernels.absolute import line_up
-from trees.kernels.bins import clear, count_classes, count_targets, list_present
-from trees.kernels.candidates import search_bins, search_line
-from trees.kernels.criteria import ABSOLUTE_ERROR, ENTROPY
+from trees.kernels.absolute import sort_by_bin
+from trees.kernels.bins import Bins, clear, count_classes, count_targets, list_present, mark_nonzero
+from trees.kernels.criteria import ABSOLUTE_ERROR, ENTROPY, POISSON
 from trees.kernels.impurity import (
     INVALID,
-    Frame,
-    condense,
+    Candidate,
+    Scorer,
     counts_classes,
     merit,
-    plain_frame,
+    plain_scorer,
     split_info,
+    summarise,
     x_log_x,
 )
 from trees.kernels.jit import inline, signed
-from trees.kernels.records import BY_POLICY, KNOWN, NO_SPLIT, NONE_MISSING, SUBSET, THRESHOLD, Array, Record
-from trees.kernels.scan_rows import Line, admissible
-from trees.kernels.state import KNOWN_SUMS, OWN_BRANCH, SLACK, SPARE, TOTAL, UNIT, Columns, Scratch, Work
+from trees.kernels.lists import count_known
+from trees.kernels.records import (
+    BY_POLICY,
+    CUTS,
+    KNOWN,
+    LEAF_SIZE,
+    MONOTONIC,
+    NO_SPLIT,
+    NONE_MISSING,
+    SUBSET,
+    THRESHOLD,
+    Array,
+    Record,
+)
+from trees.kernels.routing import reset
+from trees.kernels.scan_rows import SortedRows
+from trees.kernels.search_levels import describe_levels, search_by_median, search_multiway, search_subsets
+from trees.kernels.search_numbers import search_binned, search_sorted
+from trees.kernels.state import (
+    KNOWN_SUMS,
+    LEARNED,
+    LEFT_SUMS,
+    OWN_BRANCH,
+    SLACK,
+    SPARE,
+    TOTAL,
+    UNIT,
+    Columns,
+    Scratch,
+    Work,
+)
 
 
-@inline
-def count_known(rows: Array, values: Array, step: int) -> int:
-    """How many rows of a sorted list come before the missing values."""
-    low, high = 0, len(rows)
-    while low < high:
-        middle = (low + high) >> 1
-        if math.isnan(values[rows[middle] * step]):
-            high = middle
-        else:
-            low = middle + 1
-    return low
+class Known(NamedTuple):
+    """The rows that a column's splits are scored on: the node's, less any that are set aside."""
 
-
-@inline
-def list_levels(
-    test: Record, levels: Array, order: Array, count: int, start: int, side: Array, flip: int
-) -> None:
-    """Give a test the levels in order[:count], which is ascending, each with its side."""
-    test["level_start"], test["level_stop"] = start, start + count
-    for i in range(count):
-        levels[start + i]["level"] = order[i] - start
-        levels[start + i]["branch"] = side[order[i] - start] ^ flip
-
-
-@inline
-def reset(test: Record, column: int) -> None:
-    test["feature"], test["kind"], test["level_start"], test["level_stop"] = column, NO_SPLIT, 0, 0
-    test["missing"], test["given"], test["ruled_out"] = NONE_MISSING, False, 0
-    test["threshold"] = test["gap"] = test["gain"] = test["penalty"] = test["split_info"] = 0.0
-
-
-@inline
-def _set_aside(
-    rules: Record, now: Record, work: Work, sums: Array, missing_bin: int, rows: Array
-) -> tuple[float, float, float, float]:
-    """Take the rows without a value, a bin's (if not -1) and `rows`, from the node's sums.
-
-    Return the known weight, the missing size, the known rows' merit, and what the missing rows gain
-    as a branch of their own.
-    """
-    frame, table = plain_frame(now["criterion"], now["width"], now["centre"]), work.xlogx
-    total, known, absent = work.by_class[TOTAL], sums[KNOWN_SUMS], sums[SPARE]
-    for k in range(frame.width):
-        absent[k] = work.hist[missing_bin * frame.width + k] if missing_bin >= 0 else 0.0
-    for i in range(len(rows)):
-        absent[work.label[rows[i]]] += work.weight[rows[i]]
-        if not counts_classes(frame.criterion):
-            absent[1] += work.weight[rows[i]] * (work.y[rows[i]] - frame.centre)
-    size = 0.0
-    for k in range(frame.width):
-        known[k] = total[k] - absent[k]
-        size += absent[k] * work.by_class[UNIT, k]
-    a, w = condense(frame, known, table)
-    base, bonus = merit(frame, a, w, table) if frame.criterion != ABSOLUTE_ERROR else 0.0, 0.0
-    if rules["missing"] == OWN_BRANCH and size > 0:
-        a_absent, w_absent = condense(frame, absent, table)
-        a_all, w_all = condense(frame, total, table)
-        bonus = base + merit(frame, a_absent, w_absent, table) - merit(frame, a_all, w_all, table)
-    return w, size, base, bonus
-
-
-@inline
-def _penalty(rules: Record, node: Record, column: Record, kind: int, count: int, cuts: int) -> float:
-    """What a split is charged for having been chosen among many."""
-    if kind == THRESHOLD and rules["quinlan"] and rules["criterion"] == ENTROPY:
-        return math.log2(cuts) / node["size"]
-    if kind == SUBSET and column["n_levels"] > rules["many_levels"]:  # what its levels would gain by chance
-        return node["impurity"] * (count - 1) / max(node["size"] - 1, count - 1)
-    return 0.0
+    weight: float
+    merit: float
+    size_aside: float
+    bonus: float  # what the rows set aside gain as a branch of their own, if they get one
 
 
 @inline
 def search(
     columns: Columns,
     rules: Record,
-    now: Record,
+    current: Record,
     work: Work,
     scratch: Scratch,
     node: Record,
@@ -109,118 +81,241 @@ def search(
     Where only the winner matters, each column must beat the best before it, and a perfect split ends
     the search.
     """
-    criterion, width, lo, hi, w_node = now["criterion"], now["width"], now["lo"], now["hi"], now["weight"]
-    members, order, side = work.lists[0][lo:hi], scratch.order, scratch.marks
-    codes, code_first, code_last = columns.codes, columns.info[first]["code"], columns.info[last]["code"]
-    if code_first < code_last and counts_classes(criterion):
-        count_classes(codes, code_first, code_last, members, work.label, work.weight, work.hist, width)
-    elif code_first < code_last:
-        count_targets(codes, code_first, code_last, members, work.y, now["centre"], work.weight, work.hist)
-    racing = not (now["recorded"] or rules["by_ratio"] or rules["quinlan"])
-    bar, perfect = INVALID, node["impurity"] * w_node - now["tolerance"]  # never less than the errors
-    whole = not rules["weighted"] and len(members) < len(work.xlogx)
-    w_known = size_absent = base = bonus = 0.0
-    had_missing = True
+    _count_bins(columns, current, work, first, last)
+    racing = not (current["recorded"] or rules["by_ratio"] or rules["quinlan"])
+    best_gain, perfect = INVALID, node["impurity"] * node["weight"] - current["tolerance"]
+    known, known_is_stale = Known(0.0, 0.0, 0.0, 0.0), True
     for j in range(first, last):
         column, test = columns.info[j], work.found[j]
         reset(test, j)
-        counted, categorical = column["slot"] == 0, column["categorical"]
-        if bar >= perfect and not counted:
+        if best_gain >= perfect and column["slot"]:
             continue
-        start, stop = column["bin_start"], column["bin_stop"] - 1
-        rows, values = work.lists[column["slot"]][lo:hi], columns.cells[j * columns.column_step :]
-        if counted:
-            count, missing = list_present(codes, column, rows, work.hist, width, scratch.bits, order)
-        else:
-            count = count_known(rows, values, columns.row_step) if column["missing"] else len(rows)
-            missing = count < len(rows)
-        if now["depth"] == 0:
-            column["missing"], column["n_levels"] = missing, count
-        own_branch = missing and rules["missing"] == OWN_BRANCH
-
-        if count + own_branch >= 2 and bar < perfect:
-            if missing or had_missing:
-                aside = _set_aside(
-                    rules,
-                    now,
-                    work,
-                    scratch.sums,
-                    stop if counted else -1,
-                    rows[len(rows) if counted else count :],
-                )
-                (w_known, size_absent, base, bonus), had_missing = aside, missing
-            least, by_ratio = rules["min_leaf"], rules["by_ratio"]
-            if rules["quinlan"] and not categorical:
-                per_class = 0.1 * (node["size"] - size_absent) / work.by_class.shape[1]
-                least, by_ratio = max(least, min(25.0, per_class) * SLACK), False
-            w_missing = w_node - w_known if missing else 0.0
-            frame = Frame(
-                criterion,
-                width,
-                whole,
-                by_ratio,
-                now["centre"],
-                w_known,
-                w_missing,
-                base - bonus,
-                least,
-                now["tolerance"],
+        count, missing = _survey(columns, current, work, scratch, j)
+        placed = missing and rules["missing"] in (OWN_BRANCH, LEARNED)  # they make a branch
+        if count + placed >= 2 and best_gain < perfect:
+            aside = missing and rules["missing"] != LEARNED
+            if aside or known_is_stale:
+                known, known_is_stale = _set_aside(rules, current, work, scratch, column, count, aside), aside
+            scorer = _scorer(rules, current, work, node, column, known, aside)
+            candidate = _search_column(
+                columns, rules, current, work, scratch, node, j, count, missing, scorer, known, best_gain
             )
-
-            if base == INVALID or (own_branch and size_absent < least):
-                gain, terms, cuts = INVALID, 0.0, 0
-            elif counted and criterion != ABSOLUTE_ERROR:
-                handicap = 0.0
-                if categorical and bar >= rules["min_gain"] * w_node:  # the leader is sure to qualify
-                    handicap = _penalty(rules, node, column, signed(SUBSET), count, signed(0)) * w_node
-                gain, terms, cuts = search_bins(
-                    frame, rules, column, work, scratch, columns.bin_value, count, bar + handicap, test
-                )
+            if candidate.gain > INVALID:
+                _score(rules, current, node, column, scorer, candidate, work.xlogx, test)
+                if aside:
+                    test["missing"] = BY_POLICY
+                if racing and not test["ruled_out"] and (test["gain"] > 0 or not column["missing"]):
+                    best_gain = max(best_gain, candidate.gain - test["penalty"] * node["weight"])
             else:
-                length = line_up(codes, column, work, scratch, members, count) if counted else count
-                rows = (scratch.spill if counted else rows)[:length]
-                begin, end = admissible(rows, least, work.label, work.weight, work.by_class[UNIT])
-                line = Line(
-                    rows,
-                    begin,
-                    end,
-                    values,
-                    columns.row_step,
-                    column["tied"],
-                    work.y,
-                    work.label,
-                    work.weight,
-                    rules["weighted"],
-                )
-                gain, terms, cuts = search_line(
-                    frame, rules, line, members, scratch, work.xlogx, bonus, bar, test
-                )
-                if categorical and gain > INVALID:  # the cut falls after the level of the row at `cuts`
-                    reset(test, j)
-                    test["kind"], passed = SUBSET, 0
-                    for i in range(count):
-                        side[order[i] - start] = passed
-                        passed |= order[i] - start == values[rows[cuts] * columns.row_step]
-            if (
-                gain == INVALID
-                and own_branch
-                and not categorical
-                and min(size_absent, node["size"] - size_absent) >= least
-            ):
-                test["kind"], gain, terms = KNOWN, bonus, x_log_x(frame, w_known, work.xlogx)
+                test["kind"], test["missing"] = NO_SPLIT, NONE_MISSING
+        if test["kind"] == NO_SPLIT and current["recorded"]:
+            test["ruled_out"] = _why_none(columns, rules, current, work, j, count)
+        if not column["slot"]:
+            clear(work.hist, scratch.order, count, column["bin_stop"] - 1, current["width"])
 
-            if gain == INVALID:
-                test["kind"] = NO_SPLIT
-            else:
-                if test["kind"] == SUBSET and (count > 2 or criterion == ABSOLUTE_ERROR):  # undo the sorting
-                    list_present(codes, column, members, work.hist, width, scratch.bits, order)
-                if categorical:
-                    list_levels(test, work.found_levels, order, count, start, side, side[order[0] - start])
-                test["gain"] = (gain if gain > now["tolerance"] else 0.0) / w_node
-                test["missing"] = BY_POLICY if missing else NONE_MISSING
-                test["split_info"] = split_info(frame, terms, work.xlogx)
-                test["penalty"] = _penalty(rules, node, column, test["kind"], count, cuts)
-                if racing and (test["gain"] > 0 or not column["missing"]):  # see `choose`
-                    bar = max(bar, gain - test["penalty"] * w_node)
-        if counted:
-            clear(work.hist, order, count, stop, width)
+
+@inline
+def _count_bins(columns: Columns, current: Record, work: Work, first: int, last: int) -> None:
+    rows, codes = work.lists[0][current["lo"] : current["hi"]], columns.codes
+    first, last = columns.info[first]["code"], columns.info[last]["code"]
+    if first < last and counts_classes(current["criterion"]):
+        count_classes(codes, first, last, rows, work.label, work.weight, work.hist, current["width"])
+    elif first < last:
+        count_targets(codes, first, last, rows, work.y, current["centre"], work.weight, work.hist)
+
+
+@inline
+def _survey(columns: Columns, current: Record, work: Work, scratch: Scratch, j: int) -> tuple[int, bool]:
+    """Count a column's occupied bins, or else its rows with a value, and say if any row has none."""
+    column = columns.info[j]
+    rows = work.lists[column["slot"]][current["lo"] : current["hi"]]
+    if column["slot"]:
+        values = columns.cells[j * columns.column_step :]
+        count = count_known(rows, values, columns.row_step) if column["missing"] else len(rows)
+        missing = count < len(rows)
+    else:
+        width = current["width"]
+        count, missing = list_present(
+            columns.codes, column, rows, work.hist, width, scratch.bits, scratch.order
+        )
+    if current["depth"] == 0:
+        column["missing"], column["n_levels"] = missing, count
+    return count, missing
+
+
+@inline
+def _set_aside(
+    rules: Record, current: Record, work: Work, scratch: Scratch, column: Record, count: int, aside: bool
+) -> Known:
+    """Put the node's sums in KNOWN_SUMS; if `aside`, without the rows that lack this column."""
+    scorer, table = plain_scorer(current["criterion"], current["width"], current["centre"]), work.xlogx
+    total, known, absent = work.by_class[TOTAL], scratch.sums[KNOWN_SUMS], scratch.sums[SPARE]
+    for k in range(scorer.width):
+        binned = aside and not column["slot"]
+        absent[k] = work.hist[(column["bin_stop"] - 1) * scorer.width + k] if binned else 0.0
+    if aside and column["slot"]:
+        for row in work.lists[column["slot"]][current["lo"] + count : current["hi"]]:
+            absent[work.label[row]] += work.weight[row]
+            if not counts_classes(scorer.criterion):
+                absent[1] += work.weight[row] * (work.y[row] - scorer.centre)
+    size = 0.0
+    for k in range(scorer.width):
+        known[k] = total[k] - absent[k]
+        size += absent[k] * work.by_class[UNIT, k]
+    a, w = summarise(scorer, known, table)
+    base, bonus = merit(scorer, a, w, table), 0.0
+    if rules["missing"] == OWN_BRANCH and size > 0:
+        a_absent, w_absent = summarise(scorer, absent, table)
+        a_all, w_all = summarise(scorer, total, table)
+        bonus = base + merit(scorer, a_absent, w_absent, table) - merit(scorer, a_all, w_all, table)
+    return Known(w, base, size, bonus)
+
+
+@inline
+def _scorer(
+    rules: Record, current: Record, work: Work, node: Record, column: Record, known: Known, aside: bool
+) -> Scorer:
+    least, by_ratio = rules["min_leaf"], rules["by_ratio"]
+    if rules["quinlan"] and not column["categorical"]:
+        per_class = 0.1 * (node["size"] - known.size_aside) / work.by_class.shape[1]
+        least, by_ratio = max(least, min(25.0, per_class) * SLACK), False
+    return Scorer(
+        current["criterion"],
+        current["width"],
+        not rules["weighted"] and current["hi"] - current["lo"] < len(work.xlogx),
+        by_ratio,
+        current["centre"],
+        known.weight,
+        node["weight"] - known.weight if aside else 0.0,
+        known.merit - known.bonus,
+        least,
+        current["tolerance"],
+        column["direction"],
+        current["low"] - current["centre"],
+        current["high"] - current["centre"],
+    )
+
+
+@inline
+def _search_column(
+    columns: Columns,
+    rules: Record,
+    current: Record,
+    work: Work,
+    scratch: Scratch,
+    node: Record,
+    j: int,
+    count: int,
+    missing: bool,
+    scorer: Scorer,
+    known: Known,
+    best_gain: float,
+) -> Candidate:
+    """Write the column's best split into its test, if it has one that gains more than `best_gain`."""
+    column, test, sums = columns.info[j], work.found[j], scratch.sums
+    members = work.lists[0][current["lo"] : current["hi"]]
+    learns, own_branch = missing and rules["missing"] == LEARNED, missing and rules["missing"] == OWN_BRANCH
+    bins = Bins(
+        work.hist,
+        scratch.order,
+        column["bin_start"],
+        column["bin_stop"] - 1,
+        sums[LEFT_SUMS],
+        sums[KNOWN_SUMS],
+        work.by_class[UNIT],
+        work.xlogx,
+        scratch.nonzero,
+    )
+    ranked = SortedRows(
+        work.lists[column["slot"]][current["lo"] : current["hi"]],
+        0,
+        0,
+        columns.cells[j * columns.column_step :],
+        columns.row_step,
+        column["tied"],
+        work.y,
+        work.label,
+        work.weight,
+        rules["weighted"],
+    )
+    by_median = scorer.criterion == ABSOLUTE_ERROR
+    if scorer.criterion == POISSON and not column["slot"]:
+        mark_nonzero(bins, count, columns.codes, column["code"], members, work.y)
+
+    if column["categorical"]:
+        scratch.order[count] = bins.missing  # where it is learned, missing is one more level
+        if rules["multiway"]:
+            candidate = search_multiway(scorer, rules, bins, count, own_branch, scratch.marks, test)
+        elif by_median:
+            candidate = search_by_median(
+                scorer, ranked, columns.codes, column, work, scratch, count + learns, best_gain, test
+            )
+        else:
+            if best_gain >= rules["min_gain"] * node["weight"]:  # the leader is sure to qualify
+                best_gain += _penalty(rules, node, column, signed(SUBSET), count + learns) * node["weight"]
+            candidate = search_subsets(scorer, bins, count + learns, best_gain, scratch, test)
+        if not rules["multiway"] and (count + learns > 2 or by_median or learns):  # undo the sorting
+            list_present(columns.codes, column, members, work.hist, scorer.width, scratch.bits, scratch.order)
+        if candidate.gain > INVALID:
+            describe_levels(test, work.found_levels, bins, count, scratch.marks, learns)
+        if own_branch and known.size_aside < scorer.least:
+            test["ruled_out"] = LEAF_SIZE
+        return candidate
+
+    if own_branch and known.size_aside < scorer.least:
+        return Candidate(INVALID, 0.0, 0)
+    if column["slot"] or by_median:
+        rows = ranked.rows
+        if not column["slot"]:
+            count = sort_by_bin(columns.codes, column, work, scratch, members, count)
+            rows = scratch.spill[: len(members)]
+        candidate = search_sorted(
+            scorer, rules, ranked, rows, count, learns, members, work, scratch, known.bonus, best_gain, test
+        )
+    else:
+        candidate = search_binned(scorer, bins, count, learns, columns.bin_value, best_gain, test)
+    if candidate.gain == INVALID and own_branch and node["size"] - known.size_aside >= scorer.least:
+        test["kind"] = KNOWN
+        return Candidate(known.bonus, x_log_x(scorer, known.weight, work.xlogx), 0)
+    return candidate
+
+
+@inline
+def _score(
+    rules: Record,
+    current: Record,
+    node: Record,
+    column: Record,
+    scorer: Scorer,
+    candidate: Candidate,
+    table: Array,
+    test: Record,
+) -> None:
+    test["gain"] = (candidate.gain if candidate.gain > current["tolerance"] else 0.0) / node["weight"]
+    test["split_info"] = split_info(scorer, candidate.branch_terms, table)
+    test["penalty"] = _penalty(rules, node, column, test["kind"], candidate.n_choices)
+
+
+@inline
+def _penalty(rules: Record, node: Record, column: Record, kind: int, n_choices: int) -> float:
+    """What a split is charged for having been chosen among many cuts or levels."""
+    if kind == THRESHOLD and rules["quinlan"] and rules["criterion"] == ENTROPY:
+        return math.log2(n_choices) / node["size"]
+    if kind == SUBSET and column["n_levels"] > rules["many_levels"]:  # what its levels would gain by chance
+        return node["impurity"] * (n_choices - 1) / max(node["size"] - 1, n_choices - 1)
+    return 0.0
+
+
+@inline
+def _why_none(columns: Columns, rules: Record, current: Record, work: Work, j: int, count: int) -> int:
+    """The limit that left a column without a split; 0 if it has nothing to split."""
+    column = columns.info[j]
+    varies = count > 1
+    if varies and column["slot"]:
+        rows, values = work.lists[column["slot"]][current["lo"] :], columns.cells[j * columns.column_step :]
+        varies = values[rows[0] * columns.row_step] != values[rows[count - 1] * columns.row_step]
+    if not varies:
+        return CUTS if column["has_cuts"] else 0
+    if column["direction"]:
+        return MONOTONIC
+    return LEAF_SIZE if rules["min_leaf"] > 1 or rules["quinlan"] else 0

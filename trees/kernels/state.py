@@ -11,7 +11,7 @@ import numpy as np
 
 from trees.kernels.records import Array
 
-OWN_BRANCH, FRACTIONAL, SURROGATE = range(3)  # what becomes of missing values
+OWN_BRANCH, FRACTIONAL, SURROGATE, LEARNED = range(4)  # what becomes of missing values
 NEVER, WHERE_MISSING, ALWAYS = range(3)  # where surrogates are sought
 
 BLOCK = 32  # rows of a sorted list that are ruled out together
@@ -29,6 +29,8 @@ COLUMN = np.dtype(
         ("categorical", "?"),
         ("tied", "?"),  # some value repeats
         ("missing", "?"),  # some value is missing; narrowed to the training rows at the root
+        ("has_cuts", "?"),  # its values are rounded up to the only thresholds allowed
+        ("direction", "i8"),  # 1 or -1 if the mean, or the share of class 1, may only rise or fall along it
         ("n_levels", "i8"),  # among the training rows, noted at the root
     ],
     align=True,
@@ -42,6 +44,7 @@ RULES = np.dtype(
         ("multiway", "?"),
         ("weighted", "?"),
         ("spreading", "?"),  # rows may be shared between children
+        ("queue_all", "?"),  # children wait their turn even if no limit would let them split
         ("missing", "i8"),
         ("surrogates", "i8"),
         ("many_levels", "i8"),
@@ -51,6 +54,7 @@ RULES = np.dtype(
         ("min_leaf", "f8"),
         ("min_gain", "f8"),
         ("min_loss", "f8"),  # a node that loses no more than this as a leaf stays one
+        ("min_impurity", "f8"),  # and so does one with no more impurity times weight
         ("record_from", "f8"),  # nodes of this size or more keep every column's candidate
         ("size", "f8"),  # of the whole training set
     ],
@@ -59,19 +63,22 @@ RULES = np.dtype(
 
 # A node that waits to be split. With fractional rows it also owns `share` of [shared_lo, shared_hi).
 # The lists are free from `top` on, and from `floor` on once this node's rows have been copied.
+# Monotonic constraints keep its children's estimates from `low` to `high`.
 # A `guide` other than 0 is a node whose split this one copies, and likewise their children.
 _SPANS = ["node", "guide", "depth", "lo", "hi", "shared_lo", "shared_hi", "floor", "top"]
-PENDING = np.dtype([(name, "i8") for name in _SPANS] + [("share", "f8")])
+PENDING = np.dtype(
+    [(name, "i8") for name in [*_SPANS, "may_split"]] + [(name, "f8") for name in ("share", "low", "high")]
+)
 
 # The node being split, and how much of each output array is in use.
-_NOW = ["node", "guide", "depth", "lo", "hi", "floor", "top", "criterion", "width"]
-_SPLIT = ["primary", "n_branches", "n_undecided", "n_groups"]
+_NODE = ["node", "guide", "depth", "lo", "hi", "floor", "top", "criterion", "width"]
+_SPLIT = ["primary", "direction", "n_branches", "n_undecided", "n_groups"]
 _USED = ["n_nodes", "n_tests", "n_gains", "n_levels", "n_pending"]
-_SUMS = ["weight", "centre", "tolerance", "left", "right"]
-NOW = np.dtype(
-    [(name, "i8") for name in _NOW + _SPLIT + _USED]
+_SUMS = ["weight", "centre", "tolerance", "left", "right", "low", "high"]
+CURRENT = np.dtype(
+    [(name, "i8") for name in _NODE + _SPLIT + _USED]
     + [(name, "f8") for name in _SUMS]
-    + [("recorded", "?"), ("mimicking", "?")],
+    + [("recorded", "?"), ("seeks_surrogates", "?")],
     align=True,
 )
 
@@ -112,11 +119,12 @@ CLASS_UNIT, UNIT, TOTAL, LOCAL = range(4)  # rows per unit of weight by class, t
 class Scratch(NamedTuple):
     """One thread's own."""
 
-    spill: Array  # a row number for each row
+    spill: Array  # two row numbers for each row
     sums: Array  # rows named by the constants below
     order: Array  # bins, and room to sort them
     key: Array  # a number for each bin of a column
     marks: Array  # a whole number for each bin of a column
+    nonzero: Array  # for each bin of a column, whether it holds a target above 0
     bits: Array  # one bit for each bin of a column; all zero between uses
     blocks: Array  # three numbers for each block of rows
     links: Array  # for absolute error: three rows of positions

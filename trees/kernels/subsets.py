@@ -8,11 +8,11 @@ classes and turning to the difference between the two sides found, as in 2-means
 
 import numpy as np
 
-from trees.kernels.bins import move_bin, scan_bins
-from trees.kernels.impurity import INVALID, Frame, counts_classes
+from trees.kernels.bins import Bins, move_bin, scan_bins
+from trees.kernels.impurity import INVALID, Scorer, counts_classes
 from trees.kernels.jit import inline, lowest_bit, signed, step
 from trees.kernels.records import Array
-from trees.kernels.state import DIRECTION, KNOWN_SUMS, LEFT_SUMS, SPARE
+from trees.kernels.state import DIRECTION, SPARE
 
 MAX_EXACT_LEVELS = 12
 STARTS = 6
@@ -55,29 +55,19 @@ def sort_bins(order: Array, count: int, key: Array, start: int) -> None:
 
 
 @step
-def _every_subset(
-    frame: Frame,
-    hist: Array,
-    order: Array,
-    count: int,
-    start: int,
-    side: Array,
-    sums: Array,
-    unit: Array,
-    table: Array,
-) -> tuple[float, float]:
+def _every_subset(scorer: Scorer, bins: Bins, count: int, side: Array) -> tuple[float, float]:
     """Walk the subsets in Gray-code order, so that each differs from the last by one level."""
-    left, known = sums[LEFT_SUMS], sums[KNOWN_SUMS]
-    for k in range(frame.width):
-        left[k] = 0.0
-    bar, best, best_left, best_members, members = INVALID, INVALID, 0.0, 0, 0
+    order, start = bins.order, bins.start
+    for k in range(scorer.width):
+        bins.left[k] = 0.0
+    best_score, best, best_left, best_members, members = INVALID, INVALID, 0.0, 0, 0
     for serial in range(1, 1 << (count - 1)):
         i = lowest_bit(serial)
         members ^= 1 << i
         sign = 1.0 if members >> i & 1 else -1.0
-        score, gain, w_left = move_bin(frame, hist, order[i], sign, left, known, unit, table)
-        if score > bar + frame.tolerance:
-            bar, best, best_left, best_members = score, gain, w_left, members
+        score, gain, w_left = move_bin(scorer, bins, order[i], sign)
+        if score > best_score + scorer.tolerance:
+            best_score, best, best_left, best_members = score, gain, w_left, members
     for i in range(count):
         side[order[i] - start] = 1 - (best_members >> i & 1)
     return best, best_left
@@ -85,36 +75,26 @@ def _every_subset(
 
 @inline
 def _project(
-    frame: Frame, hist: Array, order: Array, count: int, start: int, direction: Array, key: Array
+    scorer: Scorer, hist: Array, order: Array, count: int, start: int, direction: Array, key: Array
 ) -> None:
     for i in range(count):
-        at = order[i] * frame.width
+        at = order[i] * scorer.width
         along = w = 0.0
-        for k in range(frame.width):
+        for k in range(scorer.width):
             along += hist[at + k] * direction[k]
             w += hist[at + k]
-        key[order[i] - start] = along / (w if counts_classes(frame.criterion) else hist[at])
+        key[order[i] - start] = along / (w if counts_classes(scorer.criterion) else hist[at])
 
 
 @inline
 def best_subset(
-    frame: Frame,
-    hist: Array,
-    order: Array,
-    count: int,
-    start: int,
-    bar: float,
-    side: Array,
-    key: Array,
-    sums: Array,
-    unit: Array,
-    table: Array,
+    scorer: Scorer, bins: Bins, count: int, best_score: float, side: Array, key: Array, sums: Array
 ) -> tuple[float, float]:
-    """Set side[bin - start] to 0 or 1. Return the gain (INVALID unless above `bar`) and side 0's weight."""
-    width = frame.width
+    """Set side[bin - start] to 0 or 1. Return the gain, if it beats `best_score`, and side 0's weight."""
+    width, hist, order, start = scorer.width, bins.hist, bins.order, bins.start
     if width > 2 and count <= MAX_EXACT_LEVELS:
-        return _every_subset(frame, hist, order, count, start, side, sums, unit, table)
-    left, known, direction, untried = sums[LEFT_SUMS], sums[KNOWN_SUMS], sums[DIRECTION], sums[SPARE]
+        return _every_subset(scorer, bins, count, side)
+    known, direction, untried = bins.known, sums[DIRECTION], sums[SPARE]
     for k in range(width):
         untried[k] = known[k]
     best, best_left = INVALID, 0.0
@@ -128,13 +108,13 @@ def best_subset(
         reached = INVALID
         for _ in range(TURNS):
             if count > 2:
-                _project(frame, hist, order, count, start, direction, key)
+                _project(scorer, hist, order, count, start, direction, key)
                 sort_bins(order, count, key, start)
-            position, reached, gain, w_left, _cuts = scan_bins(
-                frame, hist, order, count, reached, left, known, unit, table
+            position, reached, gain, w_left, _ = scan_bins(
+                scorer, bins, signed(0), count, signed(0), count - 1, reached
             )
-            if position >= 0 and reached > bar + frame.tolerance:
-                bar, best, best_left = reached, gain, w_left
+            if position >= 0 and reached > best_score + scorer.tolerance:
+                best_score, best, best_left = reached, gain, w_left
                 for i in range(count):
                     side[order[i] - start] = i > position
             if position < 0 or width == 2:
@@ -143,5 +123,5 @@ def best_subset(
                 inside = 0.0
                 for i in range(position + 1):
                     inside += hist[order[i] * width + k]
-                direction[k] = (known[k] - inside) / (frame.known - w_left) - inside / w_left
+                direction[k] = (known[k] - inside) / (scorer.known - w_left) - inside / w_left
     return best, best_left

@@ -1,38 +1,46 @@
-"""Judge trial subtrees for the lookahead search."""
+"""The losses of trial subtrees, for the lookahead search."""
 
 from trees.kernels.impurity import counts_classes
-from trees.kernels.jit import kernel
-from trees.kernels.losses import best_class, row_loss
+from trees.kernels.jit import inline, kernel, signed
+from trees.kernels.losses import best_class, mistake, target_loss
 from trees.kernels.records import Array
 from trees.kernels.routing import route
 
-COST, ANSWER, LEAVES = range(3)  # the columns of a verdict on a node
+COST, ANSWER, LEAVES = range(3)  # the columns of `pruned`: what each node's pruned subtree comes to
 
 
 @kernel
-def settle(
+def prune_subtree(
     nodes: Array,
     value: Array,
     first: int,
     last: int,
-    criterion: int,
+    by_impurity: bool,
     costs: Array,
     price: float,
-    verdicts: Array,
+    pruned: Array,
 ) -> float:
     """Prune nodes[first:last] to the least loss plus `price` a leaf, and return that cost for the first."""
     for t in range(last - 1, first - 1, -1):
         node, loss, answer = nodes[t], nodes[t]["impurity"] * nodes[t]["weight"], value[t, 0]
-        if counts_classes(criterion):
+        if not by_impurity:
             answer, loss = best_class(value[t], costs)
         cost, leaves, child = loss + price, 1.0, node["first_child"]
-        if node["n_children"] and verdicts[child, COST] + verdicts[child + 1, COST] < cost - price * 1e-3:
-            cost = verdicts[child, COST] + verdicts[child + 1, COST]
-            leaves = verdicts[child, LEAVES] + verdicts[child + 1, LEAVES]
+        if node["n_children"] and pruned[child, COST] + pruned[child + 1, COST] < cost - price * 1e-3:
+            cost = pruned[child, COST] + pruned[child + 1, COST]
+            leaves = pruned[child, LEAVES] + pruned[child + 1, LEAVES]
         else:
             node["n_children"] = 0
-        verdicts[t, COST], verdicts[t, ANSWER], verdicts[t, LEAVES] = cost, answer, leaves
-    return verdicts[first, COST]
+        pruned[t, COST], pruned[t, ANSWER], pruned[t, LEAVES] = cost, answer, leaves
+    return pruned[first, COST]
+
+
+@inline
+def _brier(counts: Array, total: float, actual: int) -> float:
+    loss = 1 - 2 * counts[actual] / total
+    for count in counts:
+        loss += (count / total) ** 2
+    return loss
 
 
 @kernel
@@ -40,7 +48,7 @@ def preferences(
     nodes: Array,
     tests: Array,
     levels: Array,
-    verdicts: Array,
+    pruned: Array,
     left: int,
     cells: Array,
     row_step: int,
@@ -50,6 +58,8 @@ def preferences(
     klass: Array,
     weight: Array,
     criterion: int,
+    by_impurity: bool,
+    value: Array,
     costs: Array,
     branch: Array,
     regret: Array,
@@ -68,8 +78,12 @@ def preferences(
                 t = nodes[t]["first_child"] + route(
                     nodes[t], tests, levels, cells, row * row_step, column_step
                 )
-            actual = klass[row] if counts_classes(criterion) else y[row]
-            loss = row_loss(criterion, costs, actual, verdicts[t, ANSWER])
+            if not counts_classes(criterion):
+                loss = target_loss(criterion, y[row], pruned[t, ANSWER])
+            elif by_impurity:
+                loss = _brier(value[t], nodes[t]["weight"], klass[row])
+            else:
+                loss = mistake(costs, signed(klass[row]), int(pruned[t, ANSWER]))
             excess += -loss if side else loss
         branch[row], regret[row] = excess > 0, abs(excess) * weight[row]
         to_left += regret[row] * (excess < 0)

@@ -1,4 +1,4 @@
-"""Surrogate splits: the tests on other columns that best mimic the node's split.
+"""Surrogate splits: the tests on other columns that agree most with the node's split.
 
 Agreement is counted over the rows that have the split's column; a row without the surrogate's
 column counts against it. A surrogate must do better than sending every row to the larger branch.
@@ -6,9 +6,9 @@ column counts against it. A surrogate must do better than sending every row to t
 
 from trees.kernels.bins import clear, count_classes, list_present
 from trees.kernels.jit import signed, step
+from trees.kernels.lists import count_known
 from trees.kernels.records import NO_SPLIT, REVERSED, SUBSET, THRESHOLD, Array, Record
-from trees.kernels.routing import set_threshold, store
-from trees.kernels.search import count_known, list_levels, reset
+from trees.kernels.routing import list_levels, reset, set_threshold, store
 from trees.kernels.state import MAX_SURROGATES, SLACK, TOLERANCE, Columns, Output, Scratch, Work
 
 WIDTH = 3  # left, right, undecided
@@ -16,19 +16,19 @@ LEAST = 2 * SLACK  # weight on each side of a numeric surrogate
 
 
 @step
-def mimic(
+def find_surrogates(
     columns: Columns,
     rules: Record,
-    now: Record,
+    current: Record,
     work: Work,
     scratch: Scratch,
     first: int,
     last: int,
 ) -> None:
     """Fill work.found with the best surrogate of each column in [first, last)."""
-    lo, hi, hist, order, side = now["lo"], now["hi"], work.hist, scratch.order, scratch.marks
+    lo, hi, hist, order, side = current["lo"], current["hi"], work.hist, scratch.order, scratch.marks
     branch, weight, stride = work.branch, work.weight, columns.row_step
-    total = now["left"] + now["right"]
+    total = current["left"] + current["right"]
     tolerance = TOLERANCE * total
     code_first, code_last = columns.info[first]["code"], columns.info[last]["code"]
     count_classes(
@@ -39,7 +39,7 @@ def mimic(
         reset(test, j)
         counted, start, stop = column["slot"] == 0, column["bin_start"], column["bin_stop"] - 1
         rows, values = work.lists[column["slot"]][lo:hi], columns.cells[j * columns.column_step :]
-        left, right = now["left"], now["right"]
+        left, right = current["left"], current["right"]
         best = max(left, right)
         if counted:
             count, _ = list_present(columns.codes, column, rows, hist, signed(WIDTH), scratch.bits, order)
@@ -50,14 +50,14 @@ def mimic(
                 left -= weight[rows[i]] * (branch[rows[i]] == 0)
                 right -= weight[rows[i]] * (branch[rows[i]] == 1)
 
-        if j == now["primary"]:
-            pass
+        if j == current["primary"] or (column["direction"] and current["primary"] >= 0):
+            pass  # a constrained column could move the prediction either way as a surrogate
         elif column["categorical"]:
             agreed = 0.0
             for i in range(count):
                 to_left, to_right = hist[order[i] * WIDTH], hist[order[i] * WIDTH + 1]
                 even = abs(to_left - to_right) <= tolerance
-                side[order[i] - start] = now["right"] > now["left"] if even else to_right > to_left
+                side[order[i] - start] = current["right"] > current["left"] if even else to_right > to_left
                 agreed += max(to_left, to_right)
             if column["n_levels"] <= rules["many_levels"] and agreed > best + tolerance:
                 test["kind"], best = SUBSET, agreed
@@ -85,7 +85,7 @@ def mimic(
 
 
 @step
-def keep_surrogates(now: Record, found: Array, found_levels: Array, out: Output) -> None:
+def keep_surrogates(current: Record, found: Array, found_levels: Array, out: Output) -> None:
     """Append the best surrogates to the node's tests, in order of agreement."""
     for _ in range(MAX_SURROGATES):
         winner, best = -1, 0.0
@@ -94,7 +94,7 @@ def keep_surrogates(now: Record, found: Array, found_levels: Array, out: Output)
                 winner, best = j, found[j]["gain"]
         if winner < 0:
             break
-        store(found[winner], found_levels, out.tests, now["n_tests"], out.levels, now)
+        store(found[winner], found_levels, out.tests, current["n_tests"], out.levels, current)
         found[winner]["kind"] = NO_SPLIT
-        now["n_tests"] += 1
-    out.nodes[now["node"]]["test_stop"] = now["n_tests"]
+        current["n_tests"] += 1
+    out.nodes[current["node"]]["test_stop"] = current["n_tests"]

@@ -33,7 +33,8 @@ def sum_upward(parent: Array, amount: Array) -> Array:
 def cut_upward(parent: Array, change: Array, slack: Array, cut: Array) -> None:
     """Mark, from the leaves up, each node that costs no more as a leaf than as its pruned subtree.
 
-    change[t] is the cost of t as a leaf less that of its children as leaves; it is used up.
+    change[t] is the cost of t as a leaf less that of its children as leaves. It becomes the cost of t
+    as a leaf less that of its pruned subtree.
     """
     for node in range(len(parent) - 1, -1, -1):
         cut[node] = change[node] <= slack[node]

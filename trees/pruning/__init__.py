@@ -3,11 +3,20 @@
 from trees.pruning.base import Pruner
 from trees.pruning.cost_complexity import CostComplexity
 from trees.pruning.error_based import ErrorBased
+from trees.pruning.held_out import Early, ReducedError
 from trees.pruning.minimum_error import MinimumError
 from trees.pruning.pessimistic import Pessimistic
-from trees.pruning.reduced_error import ReducedError
 
-__all__ = ["PRUNERS", "CostComplexity", "ErrorBased", "MinimumError", "Pessimistic", "Pruner", "ReducedError"]
+__all__ = [
+    "PRUNERS",
+    "CostComplexity",
+    "Early",
+    "ErrorBased",
+    "MinimumError",
+    "Pessimistic",
+    "Pruner",
+    "ReducedError",
+]
 
 PRUNERS: dict[str, type[Pruner]] = {  # by the name that `prune=` and model.json use
     "ccp": CostComplexity,
@@ -15,4 +24,5 @@ PRUNERS: dict[str, type[Pruner]] = {  # by the name that `prune=` and model.json
     "rep": ReducedError,
     "pep": Pessimistic,
     "mep": MinimumError,
+    "early": Early,
 }

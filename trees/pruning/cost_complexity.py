@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from trees.errors import check_choice, check_number
@@ -15,21 +15,47 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class CostComplexity(Pruner):
-    """With no `alpha`, inner cross-validation picks the least error (`min`) or the smallest tree
-    within one standard error of it (`1se`). `cost` is what R measures: `error` or `impurity`."""
+    """Cost-complexity pruning: cut every subtree whose leaves save less than alpha each.
+
+    Parameters
+    ----------
+    alpha : float, optional
+        The price of a leaf, as a share of the training weight. By default held-out rows choose it.
+    rule : "auto", "min", "1se" or "near", default="auto"
+        Take the smallest tree with the least held-out loss, within one standard error of it, or near it.
+    cost : "auto", "error" or "impurity", default="auto"
+        What a leaf saves. "auto" is "impurity" where the algorithm sizes by log loss, and else "error".
+    folds : int, optional
+        The inner folds. By default ten, and fewer on a large table where the size is chosen by log loss.
+
+    Examples
+    --------
+    >>> import trees
+    >>> model = trees.CARTClassifier(prune=trees.CostComplexity(rule="1se"))
+    """
 
     alpha: float | None = None
-    rule: str = "min"
-    cost: str = "error"
-    folds: int = 10
+    rule: str = "auto"
+    cost: str = "auto"
+    folds: int | None = None
     title = "Cost-complexity pruning"
 
     def __post_init__(self) -> None:
         if self.alpha is not None:
             check_number("alpha", self.alpha, 0)
-        check_choice("rule", self.rule, ("min", "1se"))
-        check_choice("cost", self.cost, ("error", "impurity"))
-        check_number("folds", self.folds, 2, whole=True)
+        check_choice("rule", self.rule, ("auto", "min", "1se", "near"))
+        check_choice("cost", self.cost, ("auto", "error", "impurity"))
+        if self.folds is not None:
+            check_number("folds", self.folds, 2, whole=True)
+
+    def settled(self, by_estimates: bool) -> CostComplexity:
+        """This pruner with each "auto" resolved."""
+        rule, cost = ("near", "impurity") if by_estimates else ("min", "error")
+        return replace(
+            self,
+            rule=rule if self.rule == "auto" else self.rule,
+            cost=cost if self.cost == "auto" else self.cost,
+        )
 
     def prune(self, tree: Tree, sample: Sample) -> Tree:
         from trees.pruning.weakest_link import weakest_links

@@ -6,15 +6,15 @@ from trees.kernels.records import Array
 from trees.tree.tree import Tree
 
 
-def best_pruning(tree: Tree, max_leaves: int) -> Tree:
+def best_pruning(tree: Tree, max_leaves: int, cost: str = "error") -> Tree:
     """The subtree of a binary tree with the least loss among those of at most `max_leaves` leaves."""
-    risk = tree.risk()
+    risk = tree.risk(cost)
     least: dict[int, Array] = {}  # least[t][k - 1] is the least loss of t's subtree with k leaves
     on_left: dict[int, Array] = {}  # and how many of those k are on its left
     for node in reversed(range(len(tree))):
         left, right = [least.pop(child) for child in tree.children(node)] or (np.empty(0), np.empty(1))
         losses, split = np.full(len(left) + len(right), np.inf), np.zeros(len(left) + len(right), int)
-        losses[0] = risk[node]
+        losses[0] = risk[node] if tree.prunable[node] or tree.is_leaf[node] else np.inf
         for count, loss in enumerate(left, 1):
             better = np.flatnonzero(loss + right < losses[count : count + len(right)] - 1e-12 * risk[node])
             losses[count + better], split[count + better] = loss + right[better], count

@@ -28,12 +28,9 @@ class Path(NamedTuple):
         return self.tree.collapse(self.node[:steps])
 
     def totals(self, change: Array) -> Array:
-        """A loss before any step and after each.
-
-        `change` has its change as each node replaces its children, and then the loss of the whole tree.
-        """
-        by_step = np.bincount(self.step, change[:-1], len(self.node) + 1)[:-1]
-        return (change[-1] + np.concatenate([[0.0], np.cumsum(by_step)])).clip(0)
+        """A loss before any step and after each, from its change at each step and, last, its start."""
+        by_step = np.roll(change, 1, axis=-1)[..., : len(self.node) + 1]
+        return by_step.cumsum(axis=-1).clip(0)
 
     def typical_alphas(self) -> Array:
         """For the whole tree and each step, the geometric middle of the alphas at which it is the best."""
@@ -45,19 +42,23 @@ class Path(NamedTuple):
         """The columns of `pruning_path`, not yet scored."""
         tree, n_rows = self.tree, len(self.node) + 1
         errors = tree.risk()
+        by_step = np.bincount(self.step, tree.drop(errors))
         return {
             "alpha": np.concatenate([[0.0], self.alpha]),
             "n_leaves": np.concatenate([[np.count_nonzero(tree.is_leaf)], self.n_leaves]),
-            "train_error": self.totals(np.append(tree.drop(errors), errors[tree.is_leaf].sum())),
+            "train_error": self.totals(np.append(by_step, errors[tree.is_leaf].sum())),
             "cv_error": np.full(n_rows, np.nan),
             "cv_se": np.full(n_rows, np.nan),
             "chosen": np.arange(n_rows) == chosen,
         }
 
 
-def weakest_links(tree: Tree, cost: str = "error") -> Path:
-    """alpha(t) = (R(t) - R(subtree)) / (leaves - 1). The least goes first; on a tie, the larger subtree."""
-    risk, prunable = tree.risk(cost), tree.prunable
+def weakest_links(tree: Tree, cost: str | Array = "error") -> Path:
+    """alpha(t) = (R(t) - R(subtree)) / (leaves - 1). The least goes first; on a tie, the larger subtree.
+
+    `cost` names what R measures, or gives it for each node.
+    """
+    risk, prunable = tree.risk(cost) if isinstance(cost, str) else cost, tree.prunable
     rise, removed = tree.drop(risk), np.where(prunable, tree.nodes["n_children"] - 1, 0).astype(np.int64)
     alpha, owner = np.zeros(len(tree)), np.empty(len(tree), np.int64)
     link_strengths(tree.parent, risk, rise, removed, alpha, owner, np.full((3, len(tree)), -1))

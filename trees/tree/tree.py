@@ -7,8 +7,9 @@ import numpy as np
 
 from trees.data.schema import Schema
 from trees.kernels.descent import HOP, make_hops
+from trees.kernels.estimates import bound, shrink
 from trees.kernels.losses import least_errors
-from trees.kernels.records import NO_COSTS, STOP, Array, concatenate, spans
+from trees.kernels.records import KNOWN, NO_COSTS, STOP, Array, concatenate, spans
 from trees.kernels.walks import breadth_first, cut_upward, sum_upward
 from trees.tree.formulas import Formulas
 from trees.tree.split import Split, Test
@@ -105,16 +106,25 @@ class Tree:
     @cached_property
     def estimate(self) -> Array:
         """Each node's answer: class probabilities, or one column with the predicted number."""
-        return self._shrunk() if self.shrinkage else self.own_estimate
+        return self.estimate_at(self.shrinkage)
 
-    def _shrunk(self) -> Array:
-        own = self.own_estimate
-        shrunk = own.copy()
-        trust = 1 / (1 + self.shrinkage / self.nodes["size"][:, None])
-        for generation in self.generations[1:]:
-            above = self.parent[generation]
-            shrunk[generation] = shrunk[above] + trust[above] * (own[generation] - own[above])
-        return shrunk if self.classes is None else shrunk.clip(0, 1)
+    def estimate_at(self, shrinkage: float) -> Array:
+        """The estimates with this strength of shrinkage, within the monotonic bounds."""
+        estimate = self.own_estimate
+        if shrinkage:
+            own, estimate = estimate, np.empty_like(estimate)
+            limits = (-np.inf, np.inf) if self.classes is None else (0.0, 1.0)
+            shrink(self.parent, self.nodes["size"].copy(), own, float(shrinkage), *limits, estimate)
+        if self.monotonic is None:
+            return estimate
+        inner, direction = ~self.is_leaf, np.zeros(len(self), np.int8)
+        splits = self.tests[self.nodes["test_start"][inner]]
+        direction[inner] = self.monotonic[splits["feature"]] * (splits["kind"] != KNOWN)
+        bounded = estimate[:, self.positive or 0].copy()
+        bound(self.nodes, direction, bounded, np.empty(len(self)), np.empty(len(self)))
+        if self.classes is None:
+            return bounded[:, None]
+        return np.column_stack([1 - bounded, bounded] if self.positive else [bounded, 1 - bounded])
 
     @cached_property
     def prediction(self) -> Array:
@@ -194,14 +204,17 @@ class Tree:
     def _read(self, pool: Array, start: int, stop: int) -> list[Test]:
         return [Test.read(pool[i], self.levels, self.schema.features) for i in range(start, stop)]
 
-    def collapse_if_no_worse(self, change: Array, scale: Array) -> "Tree":
-        """Prune from the leaves up wherever a leaf costs no more than the subtree it replaces.
+    def no_worse_as_leaves(self, change: Array, scale: Array) -> tuple[Array, Array]:
+        """The nodes that cost no more as a leaf than as their pruned subtree, and each node's difference.
 
         `change` is each node's cost as a leaf less its children's, and `scale` the size of such costs.
         """
-        cut = np.empty(len(self), bool)
-        cut_upward(self.parent, np.where(self.is_leaf, 0.0, change), 1e-10 * scale, cut)
-        return self.collapse(cut)
+        cut, change = np.empty(len(self), bool), np.where(self.is_leaf, 0.0, change)
+        cut_upward(self.parent, change, 1e-10 * scale, cut)
+        return cut, change
+
+    def collapse_if_no_worse(self, change: Array, scale: Array) -> "Tree":
+        return self.collapse(self.no_worse_as_leaves(change, scale)[0])
 
     def collapse(self, cut: Array) -> "Tree":
         """A new tree in which the marked nodes are leaves, unless the user gave their split.

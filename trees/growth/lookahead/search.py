@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trees.growth.lookahead.workspace import Bench, Candidate
+from trees.growth.lookahead.workspace import Candidate, Workspace
 from trees.kernels.criteria import ENTROPY, GINI
 from trees.kernels.records import THRESHOLD, Array, Record
 from trees.threads import parallel_map
@@ -26,26 +26,26 @@ class Effort(NamedTuple):
     beam: int  # options at the root that are improved in full before one is chosen
 
 
-def first_subtree(bench: Bench) -> int:
-    """Grow greedily; for classes by both Gini and entropy, keeping the better for all later trials."""
-    own = int(bench.final_rules[0]["criterion"])
-    bench.rules["criterion"] = own
-    best = bench.complete(bench.root)
-    if bench.grower.n_classes:
-        bench.rules["criterion"] = GINI if own == ENTROPY else ENTROPY
-        other = bench.complete(bench.root)
-        if bench.beats(other, best):
+def first_subtree(workspace: Workspace, job: Record) -> int:
+    """Grow greedily. For the fewest errors, try Gini and entropy, and keep the better for later trials."""
+    own = int(workspace.final_rules[0]["criterion"])
+    workspace.rules["criterion"] = own
+    best = workspace.complete(job)
+    if workspace.counts_errors:
+        workspace.rules["criterion"] = GINI if own == ENTROPY else ENTROPY
+        other = workspace.complete(job)
+        if workspace.beats(other, best):
             return other
-        bench.rules["criterion"] = own
+        workspace.rules["criterion"] = own
     return best
 
 
-def improve(bench: Bench, job: Record, subtree: int, effort: Effort) -> int:
+def improve(workspace: Workspace, job: Record, subtree: int, effort: Effort) -> int:
     """Run the visits from an explicit stack. A visit yields a child's task and is sent its result."""
-    stack, result = [_visit(bench, job, subtree, effort)], None
+    stack, result = [_visit(workspace, job, subtree, effort)], None
     while stack:
         try:
-            stack.append(_visit(bench, *stack[-1].send(result), effort))  # type: ignore[arg-type]
+            stack.append(_visit(workspace, *stack[-1].send(result), effort))  # type: ignore[arg-type]
             result = None
         except StopIteration as done:
             stack.pop()
@@ -54,87 +54,93 @@ def improve(bench: Bench, job: Record, subtree: int, effort: Effort) -> int:
 
 
 def _visit(
-    bench: Bench, job: Record, subtree: int, effort: Effort
+    workspace: Workspace, job: Record, subtree: int, effort: Effort
 ) -> Generator[tuple[Record, int], int, int]:
-    only_a_stump_is_cheaper = bench.cost(subtree) <= 3.001 * bench.price  # and greedy growth tried the best
-    if only_a_stump_is_cheaper or job["depth"] >= min(bench.rules["max_depth"] - 1, DEEPEST):
+    only_a_stump_is_cheaper = (
+        workspace.cost(subtree) <= 3.001 * workspace.price
+    )  # and greedy growth tried the best
+    if only_a_stump_is_cheaper or job["depth"] >= min(workspace.rules["max_depth"] - 1, DEEPEST):
         return subtree
     beam = effort.beam if job["depth"] == 0 else 1
-    options, seen = [subtree], {candidate.key for candidate in bench.splits(subtree, 1)}
-    for candidate in list(_candidates(bench, job, subtree, effort.breadth)):
+    options, seen = [subtree], {candidate.key for candidate in workspace.splits(subtree, 1)}
+    for candidate in list(_candidates(workspace, job, subtree, effort.breadth)):
         if candidate.key not in seen:
             seen.add(candidate.key)
-            mark = bench.mark()
-            trial = bench.complete(job, bench.guide(candidate))
-            place = sum(not bench.beats(trial, option) for option in options)
+            mark = workspace.mark()
+            trial = workspace.complete(job, workspace.guide(candidate))
+            place = sum(not workspace.beats(trial, option) for option in options)
             if place < beam:
                 options = [*options[:place], trial, *options[place:]][:beam]
             else:
-                bench.move_to(mark)
+                workspace.move_to(mark)
     best = options[0]
     for option in options:
-        option = _realign(bench, job, option)
-        if bench.is_split(option):
-            children = bench.divide(job, option)
-            if not _improve_side_by_side(bench, children, effort):
+        option = _realign(workspace, job, option)
+        if workspace.is_split(option):
+            children = workspace.divide(job, option)
+            if not _improve_side_by_side(workspace, children, effort):
                 for child in children:
-                    bench.graft((yield child, int(child["guide"])), child["guide"])
-            bench.settle(option, option + 1)
-            option = _realign(bench, job, option)
-        best = option if bench.beats(option, best) else best
+                    workspace.graft((yield child, int(child["guide"])), child["guide"])
+            workspace.prune_subtree(option, option + 1)
+            option = _realign(workspace, job, option)
+        best = option if workspace.beats(option, best) else best
     return best
 
 
-def _improve_side_by_side(bench: Bench, children: Array, effort: Effort) -> bool:
+def _improve_side_by_side(workspace: Workspace, children: Array, effort: Effort) -> bool:
     """Give a child to an idle thread, if there is one and both are large. The result is the same."""
-    cells = (children["hi"] - children["lo"]) * bench.grower.n_columns
-    if len(children) < 2 or cells.min() < WORTH_A_THREAD or not bench.idle_threads.acquire(blocking=False):
+    cells = (children["hi"] - children["lo"]) * workspace.grower.n_columns
+    if (
+        len(children) < 2
+        or cells.min() < WORTH_A_THREAD
+        or not workspace.idle_threads.acquire(blocking=False)
+    ):
         return False
     finishers = count()
 
-    def work(fork: tuple[Bench, Record, int]) -> tuple[Bench, int]:
+    def work(fork: tuple[Workspace, Record, int]) -> tuple[Workspace, int]:
         subtree = improve(*fork, effort)
         if next(finishers) == 0:  # this thread now only waits, so the other may call on a new one
-            bench.idle_threads.release()
+            workspace.idle_threads.release()
         return fork[0], subtree
 
-    for child, found in zip(children, parallel_map(work, map(bench.fork, children), 2), strict=True):
-        bench.graft(bench.take(*found), child["guide"])
+    for child, found in zip(children, parallel_map(work, map(workspace.fork, children), 2), strict=True):
+        workspace.graft(workspace.take(*found), child["guide"])
     return True
 
 
-def _realign(bench: Bench, job: Record, subtree: int) -> int:
+def _realign(workspace: Workspace, job: Record, subtree: int) -> int:
     """Refit the subtree's first split to the subtrees below it, and their leaves to their new rows."""
     for _ in range(TURNS):
-        found = bench.best_for_children(job, subtree) if bench.is_split(subtree) else []
-        if not found or found[0].key == bench.splits(subtree, 1)[0].key:
+        found = workspace.best_for_children(job, subtree) if workspace.is_split(subtree) else []
+        if not found or found[0].key == workspace.splits(subtree, 1)[0].key:
             break
-        mark = bench.mark()
-        trial = bench.complete(job, bench.guide(found[0], like=subtree))
-        if not bench.beats(trial, subtree):
-            bench.move_to(mark)
+        mark = workspace.mark()
+        trial = workspace.complete(job, workspace.guide(found[0], like=subtree))
+        if not workspace.beats(trial, subtree):
+            workspace.move_to(mark)
             break
         subtree = trial
     return subtree
 
 
-def _candidates(bench: Bench, job: Record, subtree: int, breadth: int) -> Iterator[Candidate]:
+def _candidates(workspace: Workspace, job: Record, subtree: int, breadth: int) -> Iterator[Candidate]:
     """The best columns' best splits and variations on them, the splits that leave fewest errors, and
     those further down the subtree in hand."""
-    best = bench.best_of_columns(job, breadth)
+    best = workspace.best_of_columns(job, breadth)
     yield from best
     for candidate in best[: breadth // 4]:
-        yield from _variations(bench, job, candidate)
-    if bench.grower.n_classes:
-        yield from bench.best_of_columns(job, breadth // 4, by_errors=True)
-    yield from bench.splits(subtree, 1 + breadth // 4)[1:]
+        yield from _variations(workspace, job, candidate)
+    if workspace.counts_errors:
+        yield from workspace.best_of_columns(job, breadth // 4, by_errors=True)
+    yield from workspace.splits(subtree, 1 + breadth // 4)[1:]
 
 
-def _variations(bench: Bench, job: Record, candidate: Candidate) -> Iterator[Candidate]:
+def _variations(workspace: Workspace, job: Record, candidate: Candidate) -> Iterator[Candidate]:
     """A threshold moved a third of the way to either end, or each level against the rest."""
     test, levels = candidate
     if test["kind"] == THRESHOLD:
-        values = bench.distinct_values(job, test["feature"])
+        values = workspace.distinct_values(job, test["feature"])
         at = int(values.searchsorted(test["threshold"], "right"))
         for value in values[[at * 2 // 3, at + (len(values) - at) // 3]]:
             if values[at - 1] != value < values[-1]:

@@ -1,0 +1,86 @@
+"""The best split of a categorical column: two subsets of its levels, or a branch for each.
+
+Each search is of the bins in scratch.order[:count], and leaves each one's branch in scratch.marks.
+"""
+
+from trees.kernels.absolute import scan_absolute, sort_by_bin
+from trees.kernels.bins import Bins, score_multiway
+from trees.kernels.criteria import POISSON
+from trees.kernels.impurity import INVALID, Candidate, Scorer, cut_terms
+from trees.kernels.jit import inline, signed
+from trees.kernels.records import KNOWN, LEAF_SIZE, MULTIWAY, SUBSET, Array, Record
+from trees.kernels.routing import list_levels
+from trees.kernels.scan_rows import SortedRows, admissible
+from trees.kernels.state import KNOWN_SUMS, UNIT, Scratch, Work
+from trees.kernels.subsets import best_subset
+
+FEW_LEVELS = 4  # so few are searched as quickly as they are ruled out
+
+
+@inline
+def search_multiway(
+    scorer: Scorer, rules: Record, bins: Bins, count: int, own_branch: bool, branch: Array, test: Record
+) -> Candidate:
+    gain, branch_terms, n_large, smallest = score_multiway(scorer, bins, count)
+    test["kind"] = MULTIWAY
+    for i in range(count):
+        branch[bins.order[i] - bins.start] = i
+    too_small = smallest < scorer.least and scorer.least > 1 and not rules["quinlan"]
+    if too_small or n_large + own_branch < 2:
+        test["ruled_out"] = LEAF_SIZE
+    return Candidate(gain, branch_terms, count)
+
+
+@inline
+def search_subsets(
+    scorer: Scorer, bins: Bins, count: int, best_score: float, scratch: Scratch, test: Record
+) -> Candidate:
+    # No subset gains more than a branch for each level would, and that needs no sorting.
+    bounded = count > FEW_LEVELS and best_score > 0 and scorer.criterion != POISSON
+    if bounded and score_multiway(scorer, bins, count)[0] <= best_score:
+        return Candidate(INVALID, 0.0, 0)
+    test["kind"] = SUBSET
+    gain, w_left = best_subset(scorer, bins, count, best_score, scratch.marks, scratch.key, scratch.sums)
+    return Candidate(gain, cut_terms(scorer, w_left, bins.table), count)
+
+
+@inline
+def search_by_median(
+    scorer: Scorer,
+    rows_of: SortedRows,
+    codes: Array,
+    column: Record,
+    work: Work,
+    scratch: Scratch,
+    count: int,
+    best_score: float,
+    test: Record,
+) -> Candidate:
+    """Absolute error has no sums to count by bin, so the rows are scanned, level after level."""
+    members, start = rows_of.rows, column["bin_start"]
+    n_rows = sort_by_bin(codes, column, work, scratch, members, count)
+    ranked = admissible(scorer, rows_of, scratch.spill[:n_rows], signed(0), n_rows - 1, work.by_class[UNIT])
+    known = scratch.sums[KNOWN_SUMS]
+    position, _, gain, w_left = scan_absolute(
+        scorer, ranked, best_score, known, members, scratch.links, scratch.costs
+    )
+    if position < 0:
+        return Candidate(INVALID, 0.0, 0)
+    test["kind"], passed = SUBSET, False
+    for b in scratch.order[:count]:
+        scratch.marks[b - start] = passed
+        passed |= b == codes[ranked.rows[position], column["code"]]
+    return Candidate(gain, cut_terms(scorer, w_left, work.xlogx), count)
+
+
+@inline
+def describe_levels(test: Record, levels: Array, bins: Bins, count: int, branch: Array, learns: bool) -> None:
+    """List the levels of bins.order[:count], which is ascending. The first gets branch 0."""
+    flip = branch[bins.order[0] - bins.start]
+    list_levels(test, levels, bins.order, count, bins.start, branch, flip)
+    if learns:
+        test["missing"], parted = branch[bins.missing - bins.start] ^ flip, False
+        for i in range(count):
+            parted |= levels[bins.start + i]["branch"] == 1
+        if not parted:
+            test["kind"], test["level_stop"] = KNOWN, test["level_start"]
