@@ -36,7 +36,8 @@ def write_results(job: Job, problem: Problem, evaluation: Evaluation) -> Results
     answers = Answers.joined([trial.answers for trial in trials]) if trials else None
     results = run_results(job, problem.data, evaluation, answers)
 
-    def write_predictions() -> None:
+    def write_tables() -> None:
+        write_findings(folder, results.segments, results.drift)
         if answers is not None:
             write_csv(evaluation.folds(), folder / "folds.csv")
             write_csv(_out_of_fold(problem, answers.rows, results), folder / "predictions.csv")
@@ -46,22 +47,21 @@ def write_results(job: Job, problem: Problem, evaluation: Evaluation) -> Results
 
     def write_the_rest() -> None:
         gains = None if results.model is None else _write_tree(folder, results.model, results.working)
-        write_findings(folder, results, results.segments)
+        write_report(folder / "report.html", results)
         if job.sweep is None:
             write_shareable(folder, results, gains, keep_picture=True)
 
     # Arrow writes a long table without Python's lock, so the two overlap.
-    steps: list[Callable[[], None]] = [write_the_rest, write_predictions]
+    steps: list[Callable[[], None]] = [write_the_rest, write_tables]
     trees.parallel_map(lambda step: step(), steps, problem.data.threads)
     write_json(folder / "metrics.json", results.metrics)
     return results
 
 
-def write_findings(folder: Path, results: Results, segments: pd.DataFrame | None) -> None:
-    for name, table in (("segments.csv", segments), ("drift.csv", results.drift)):
+def write_findings(folder: Path, segments: pd.DataFrame | None, drift: pd.DataFrame | None) -> None:
+    for name, table in (("segments.csv", segments), ("drift.csv", drift)):
         if table is not None:
             write_csv(table, folder / name)
-    write_report(folder / "report.html", results)
 
 
 def write_shareable(folder: Path, results: Results, gains: pd.DataFrame | None, keep_picture: bool) -> None:

@@ -39,7 +39,9 @@ def alpha_text(alphas: np.ndarray, step: int) -> str:
 def selection(model: trees.TreeModel) -> list[str]:
     """Nothing, unless the tree was pruned by cost and complexity."""
     path, pruner = model.path_, model.pruner()
-    if path is None or model.alpha_ is None or not isinstance(pruner, trees.CostComplexity):
+    if path is None or model.alpha_ is None or len(path["alpha"]) == 1:
+        return []
+    if not isinstance(pruner, trees.CostComplexity):
         return []
     chosen = int(np.argmax(path["chosen"]))
     kept = f"{amount(path['n_leaves'][chosen])} of {count(path['n_leaves'][0], 'leaf', 'leaves')}"

@@ -25,7 +25,7 @@ from runner.artifacts.listings import (
 )
 from runner.artifacts.results import Results
 
-LISTED_ROWS = 1_000  # of a table; the CSV files have the rest
+LISTED_SEGMENTS, LISTED_COLUMNS, LISTED_GAINS = 500, 500, 1_000  # the CSV files have the rest
 WIDEST = 72  # characters in a column of text
 LINE = 15  # points
 TALLEST = 409  # points; Excel's limit for a row
@@ -39,14 +39,14 @@ def write_workbook(path: Path, results: Results, gains: pd.DataFrame | None, pic
         scores = Sheet(book, "Scores", results.title)
         scores.table(score_listing(results), before=describe_model(results))
         scores.paragraphs(results.notes)
-        if segments := segment_listing(results, LISTED_ROWS):
+        if segments := segment_listing(results, LISTED_SEGMENTS):
             Sheet(book, "Segments").long_table(segments, WARNING)
-        if drift := drift_listing(results, LISTED_ROWS):
+        if drift := drift_listing(results, LISTED_COLUMNS):
             Sheet(book, "Drift").long_table(drift, WARNING)
         if picture is not None:
             Sheet(book, "Tree").picture(picture)
         if gains is not None:
-            Sheet(book, "Gain table").long_table(gain_listing(gains, LISTED_ROWS), CHOSEN)
+            Sheet(book, "Gain table").long_table(gain_listing(gains, LISTED_GAINS), CHOSEN)
         Sheet(book, "Data and settings").table(_settings(results))
 
 
@@ -141,7 +141,7 @@ def _number_format(column: Column) -> str:
         return {"text": "@", "id": "0", "multiple": "0.00"}[column.kind]
     values = [abs(value) for value in column.values if figures.is_known(value)]
     if column.kind == "rows":
-        return "#,##0" if all(value == round(value) for value in values) else "#,##0.00"
+        return "#,##0" if all(math.isclose(value, round(value)) for value in values) else "#,##0.00"
     if column.kind == "percent":
         least = min((100 * gap for value in values for gap in (value, 1 - value) if gap > 1e-9), default=1)
         return f"0.{'0' * min(max(-math.floor(math.log10(least)), 1), 6)}%"

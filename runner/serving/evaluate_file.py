@@ -8,6 +8,7 @@ import pandas as pd
 
 import trees
 from runner.artifacts.files import write_findings, write_shareable
+from runner.artifacts.report import write_report
 from runner.artifacts.results import Results, Scored
 from runner.config.dataset import DatasetConfig
 from runner.data import Rows, read_rows
@@ -33,7 +34,8 @@ def evaluate_file(model: Any, name: str, config: DatasetConfig, folder: Path, me
     rows = read_rows(model, config)
     results = _results(model, name, rows, metric)
     folder.mkdir(parents=True, exist_ok=True)
-    write_findings(folder, results, _new_segments(model, rows, results.segments))
+    write_findings(folder, _new_segments(model, rows, results.segments), results.drift)
+    write_report(folder / "report.html", results)
     write_shareable(folder, results, None, keep_picture=False)
     write_json(folder / "metrics.json", results.metrics)
     return results

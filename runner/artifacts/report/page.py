@@ -19,7 +19,9 @@ from runner.artifacts.report.pruning import pruning_section
 from runner.artifacts.report.ranking import ranking_figures
 from runner.artifacts.report.stability import importance_section, top_splits
 from runner.artifacts.results import Results
+from runner.evaluation.segments import worded_leaves
 
+VIEWED_LEAVES = 5_000
 LISTED_SEGMENTS = 50
 LISTED_COLUMNS = 30
 NAME_LENGTH = 40  # characters of a class's name
@@ -59,7 +61,7 @@ def _tree_sections(results: Results, names: list[str], colours: list[str]) -> di
     model, folds = results.model, results.fold_models
     if model is None:
         return sections
-    sections["viewer"] = Markup(trees.tree_viewer(model.tree_))
+    sections["viewer"] = Markup(trees.tree_viewer(model.tree_, worded_leaves(model) or VIEWED_LEAVES))
     sections["importance"] = importance_section(model, folds)
     if results.training is not None:
         sections["partition"] = partition_section(model, *results.training, names, colours)
