@@ -54,6 +54,7 @@ class Results:
     # Only a run has these.
     training: tuple[pd.DataFrame, Any] | None = None  # X, and y as in Outcomes
     n_folds: int = 0
+    tuned: bool = False
     fold_models: Sequence[Any] = ()
     working: str = ""
 

@@ -37,6 +37,7 @@ def run_results(job: Job, data: Data, evaluation: Evaluation, answers: Answers |
         settings=job.params,
         training=(dataset.X, data.y),
         n_folds=len(evaluation.trials),
+        tuned=bool(evaluation.chosen),
     )
     if model is not None:
         used = [model.tree_.schema.names[j] for j in model.tree_.used_columns]

@@ -1,22 +1,18 @@
 """How a tree's size was chosen, with settings that give the very same tree again."""
 
 from decimal import ROUND_CEILING, Context
+from typing import Any
 
 import numpy as np
 
 import trees
 from runner.artifacts.figures import amount, count
 
-ERRORS = {
-    "squared_error": "mean squared error",
-    "absolute_error": "mean absolute error",
-    "poisson": "Poisson loss",
-}
+ERRORS = {"squared_error": "squared error", "absolute_error": "absolute error", "poisson": "Poisson deviance"}
 
 
-def loss_name(model: trees.TreeModel) -> str:
-    """What the pruning path's errors measure."""
-    tree = model.tree_
+def training_loss(tree: trees.Tree) -> str:
+    """What a pruning path's `train_error` measures."""
     return ERRORS.get(tree.criterion, "error rate" if tree.costs is None else "mean cost")
 
 
@@ -36,26 +32,33 @@ def alpha_text(alphas: np.ndarray, step: int) -> str:
     return exact
 
 
-def selection(model: trees.TreeModel) -> list[str]:
+def selection(model: trees.TreeModel, tuned: bool = False) -> list[str]:
     """Nothing, unless the tree was pruned by cost and complexity."""
-    path, pruner = model.path_, model.pruner()
-    if path is None or model.alpha_ is None or len(path["alpha"]) == 1:
-        return []
-    if not isinstance(pruner, trees.CostComplexity):
+    path, how = model.path_, model.selection_
+    if path is None or how is None or len(path["alpha"]) == 1:
         return []
     chosen = int(np.argmax(path["chosen"]))
     kept = f"{amount(path['n_leaves'][chosen])} of {count(path['n_leaves'][0], 'leaf', 'leaves')}"
-    if pruner.alpha is not None:
-        return [f"The given alpha, {trees.wording.number(pruner.alpha)}, keeps {kept}."]
-    searched = searches_for_alpha(model)
-    alpha = trees.wording.number(model.alpha_) if searched else alpha_text(path["alpha"], chosen)
-    judge = "inner cross-validation" + " of greedy trees" * searched
+    if (given := getattr(model.pruner(), "alpha", None)) is not None:
+        return [f"The given alpha, {trees.wording.number(given)}, keeps {kept}."]
+    account = f"Pruning kept {kept}"
+    if how["loss"]:
+        account += f", by the {how['loss']} on the {how['on']}" + ", with shrinkage" * bool(model.shrinkage_)
+    elif searches_for_alpha(model):
+        account += ", at an alpha chosen by cross-validation of greedy trees"
+    instead = " to the tuned values, without tune.grid" * tuned
+    return [f"{account}.", f"For the same tree, add{instead}: {_settings(model, chosen)}"]
+
+
+def _settings(model: Any, step: int) -> str:
+    """All that held-out rows chose, as overrides."""
+    number = trees.wording.number
+    alpha = number(model.alpha_) if searches_for_alpha(model) else alpha_text(model.path_["alpha"], step)
     settings = [f"prune=ccp prune.alpha={alpha}"]
-    if pruner.cost != "error":
-        settings.append(f"prune.cost={pruner.cost}")
-    if model.shrinkage_:
-        settings.append(f"algo.shrinkage={trees.wording.number(model.shrinkage_)}")
-    return [
-        f"Pruning kept {kept}, by the {loss_name(model)} in {judge}.",
-        f"For the same tree, add: {' '.join(settings)}",
-    ]
+    if model.tree_.classes is not None:
+        settings.append(f"prune.cost={model.selection_['cost']}")
+    if model.shrinkage_ or model.shrinkage == "cv":
+        settings.append(f"algo.shrinkage={number(model.shrinkage_)}")
+    if isinstance(getattr(model, "threshold", None), str):
+        settings.append(f"algo.threshold={number(model.threshold_)}")
+    return " ".join(settings)

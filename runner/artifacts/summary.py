@@ -136,7 +136,7 @@ def _tree(terminal: Terminal, results: Results, model: trees.TreeModel) -> None:
     size = f"{figures.count(model.get_n_leaves(), 'leaf', 'leaves')}, depth {model.get_depth()}"
     terminal.heading(f"The tree on all {results.metrics['n_rows']:,} rows: {size}, {training_score(results)}")
     terminal.say(model.export("text", max_depth=3, max_nodes=25, short=True).rstrip())
-    terminal.say(*selection(model), *particulars(results))
+    terminal.say(*selection(model, results.tuned), *particulars(results))
 
 
 def _segments(terminal: Terminal, results: Results) -> None:

@@ -203,7 +203,15 @@ def test_lookahead_says_how_it_chose(command):
     )
 
 
-@pytest.mark.parametrize("options", ["dataset=diabetes", "dataset=wine algo=lookahead", "algo.shrinkage=cv"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        "dataset=diabetes",
+        "dataset=wine algo=lookahead",
+        "algo.threshold=f1 dataset.positive=malignant",
+        "algo=cart_textbook",
+    ],
+)
 def test_the_printed_settings_give_the_printed_tree(command, options):
     common = [*options.split(), "cv=none", "tracking=none"]
     done = command(*common)
@@ -213,6 +221,7 @@ def test_the_printed_settings_give_the_printed_tree(command, options):
     again = command(*common, *settings.split()).job["folder"]
     assert (again / "tree.txt").read_bytes() == (first / "tree.txt").read_bytes()
     np.testing.assert_allclose(*(trees.load(f / "model.json").tree_.estimate for f in (first, again)))
+    assert len({trees.load(folder / "model.json").tree_.threshold for folder in (first, again)}) == 1
 
 
 def test_every_alpha_in_the_report_gives_its_lines_tree():
@@ -249,3 +258,10 @@ def test_a_large_trees_files_stop_at_the_limit_and_say_how_to_get_the_rest(comma
     assert rules.count("IF ") == (segments.rule != "").sum() == 20
     assert "runner.export model=THIS_FOLDER format=rules" in rules
     assert len(segments) == trees.load(job["folder"] / "model.json").get_n_leaves() > 400
+
+
+def test_the_terminal_marks_a_given_split_and_one_that_was_ruled_out(command):
+    out = command("dataset=weather", "algo=id3", "algo.start=temperature", "cv=none", "tracking=none").out
+    assert re.search(r"\* +temperature", out) and "* was given in algo.start; its gain is 0.2175 below" in out
+    out = command("dataset=weather", "algo=id3", "algo.min_samples_leaf=7", "cv=none", "tracking=none").out
+    assert re.search(r"x +outlook", out) and "x outlook was ruled out: a branch would have fewer rows" in out

@@ -65,7 +65,7 @@ def _tree_sections(results: Results, names: list[str], colours: list[str]) -> di
     sections["importance"] = importance_section(model, folds)
     if results.training is not None:
         sections["partition"] = partition_section(model, *results.training, names, colours)
-        sections["pruning"] = pruning_section(model)
+        sections["pruning"] = pruning_section(model, results.tuned)
     if folds:
         sections["splits"] = top_splits(model.tree_, [other.tree_ for other in folds])
     return sections

@@ -9,7 +9,7 @@ from markupsafe import Markup
 import trees
 from runner.artifacts.figures import amount, figure
 from runner.artifacts.report.chart import GREY, Axis, Chart
-from runner.artifacts.selection import alpha_text, loss_name, searches_for_alpha, selection
+from runner.artifacts.selection import alpha_text, searches_for_alpha, selection, training_loss
 
 DRAWN_STEPS = 60
 LISTED_STEPS = 11
@@ -17,14 +17,15 @@ NEAR = 8  # standard errors above the least error that the close-up covers
 VALIDATED, CHOSEN = trees.PALETTE[0], trees.PALETTE[5]
 
 
-def pruning_section(model: trees.TreeModel) -> dict[str, Any] | None:
+def pruning_section(model: trees.TreeModel, tuned: bool = False) -> dict[str, Any] | None:
     """`path_` runs from the full tree to the root."""
     path = model.path_
     if path is None:
         return None
     leaves, error, chosen = path["n_leaves"], path["cv_error"], int(np.argmax(path["chosen"]))
-    title = loss_name(model)
-    title = title[0].upper() + title[1:]
+    how, trained = model.selection_ or {}, training_loss(model.tree_)
+    loss = how.get("loss") or trained
+    title, training = loss[0].upper() + loss[1:], loss == trained  # one axis holds one kind of loss
     validated = bool(np.isfinite(error + path["cv_se"]).all())
     close_up = None
     # With many rows the error bars vanish on the whole curve, so its floor is drawn again.
@@ -32,20 +33,20 @@ def pruning_section(model: trees.TreeModel) -> dict[str, Any] | None:
         near = np.flatnonzero(error <= max(error.min() + NEAR * se, error[chosen]))
         if len(near) > 2:
             close_up = _curve(path, np.arange(near[0], near[-1] + 1), chosen, title, training=False)
-    legend = [(VALIDATED, "validated, ± one standard error")] if validated else []
+    legend = [(VALIDATED, f"on the {how.get('on')}, ± one standard error")] if validated else []
     listed = _listed_steps(path["alpha"], chosen)
     columns = {"Leaves": [amount(count) for count in leaves[listed]]}
     if not searches_for_alpha(model):
         columns["Alpha"] = [alpha_text(path["alpha"], step) for step in listed]
-    losses = {"Training": "train_error"} | (
-        {"Validated": "cv_error", "Standard error": "cv_se"} if validated else {}
+    losses = {f"Training {trained}": "train_error"} | (
+        {f"Held-out {loss}": "cv_error", "Standard error": "cv_se"} if validated else {}
     )
     columns |= {head: [figure(loss) for loss in path[name][listed]] for head, name in losses.items()}
     return {
-        "chart": _curve(path, np.arange(len(leaves)), chosen, title, training=True),
+        "chart": _curve(path, np.arange(len(leaves)), chosen, title, training),
         "close_up": close_up,
-        "legend": [(GREY, "training"), *legend, (CHOSEN, "chosen")],
-        "account": selection(model),
+        "legend": [*[(GREY, "training")] * training, *legend, (CHOSEN, "chosen")],
+        "account": selection(model, tuned),
         "heads": list(columns),
         "steps": list(zip(listed == chosen, zip(*columns.values(), strict=True), strict=True)),
         "n_steps": len(leaves),
