@@ -162,10 +162,12 @@ class Readable(BaseTree):
         from trees.inspection.working import working
 
         settings = self.check_params()
-        return working(self._tree, settings, self._sample(settings, X, y, sample_weight), X, node)
+        sample = self._sample(settings, X, y, sample_weight)
+        self._constrain(sample, settings)
+        return working(self._tree, settings, sample, X, node)
 
     def pruning_working(self, max_steps: int = 50, max_nodes: int = 30) -> str:
-        """Pruning written out: each cost-complexity step with every node's alpha.
+        """Pruning written out: each decision on validation rows, or else each cost-complexity step.
 
         Parameters
         ----------

@@ -58,7 +58,7 @@ def test_the_arithmetic_holds_and_gives_the_gain_table(case):
         if "differ from the gain table" in text:
             assert isinstance(model.pruner(), trees.ErrorBased)
             continue
-        table = model.gain_table(node)
+        table = model.gain_table(node).query("split != ''")
         expected = table["impurity"] - table["impurity_after"]
         assert list(map(float, results(text, "Gain"))) == pytest.approx(expected.tolist(), abs=1e-6)
 

@@ -10,6 +10,7 @@ import pytest
 
 import trees
 
+START = {"grade": {"<= C": "grow", "> C or missing": {"age": {"<= 40": "stop", "> 40": "grow"}}}}
 MODELS = {
     "id3": lambda: trees.ID3Classifier(max_depth=4),
     "id3_raised": lambda: trees.ID3Classifier(prune="ebp"),
@@ -19,6 +20,7 @@ MODELS = {
     "cart_default": lambda: trees.CARTClassifier(),
     "cart_weighted": lambda: trees.CARTClassifier(prune=None, max_depth=4, class_weight={"bad": 7}),
     "cart_textbook": lambda: trees.CARTClassifier(variant="textbook", prune=None, max_depth=5),
+    "steered": lambda: trees.CARTClassifier(start=START, cuts={"twin": 0.5}, max_depth=4, prune=None),
     "lookahead": lambda: trees.LookaheadClassifier(max_depth=4),
     "regressor": lambda: trees.CARTRegressor(prune=None, max_depth=5, shrinkage=5.0),
 }

@@ -4,6 +4,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
+from trees.data.cuts import Cuts
 from trees.inspection import wording
 from trees.inspection.working.impurity import figure, losses, x_log_x
 from trees.inspection.working.sheet import Sheet
@@ -15,10 +16,12 @@ MAX_LEVELS = 6  # at a node, in a column whose subsets are listed: 31 of them
 TIE = 1e-9
 
 
-def every_cut(sheet: Sheet, best: Test, best_branch: Array) -> list[str]:
+def every_cut(sheet: Sheet, best: Test, best_branch: Array, allowed: Cuts | None) -> list[str]:
     """A line for each cut or subset of the column whose `best` test gives each row `best_branch`."""
     values = sheet.rows.values[sheet.rows.positions(), best.column]
-    words, left, right = _cuts(sheet, best, values) if best.kind != MULTIWAY else ([], values, values)
+    words, left, right = (
+        _cuts(sheet, best, values, allowed) if best.kind != MULTIWAY else ([], values, values)
+    )
     if len(words) < 2:
         return []
     gain, ratio = _scores(sheet, left, right)
@@ -42,16 +45,12 @@ def every_cut(sheet: Sheet, best: Test, best_branch: Array) -> list[str]:
     return lines
 
 
-def _cuts(sheet: Sheet, best: Test, values: Array) -> tuple[list[str], Array, Array]:
+def _cuts(sheet: Sheet, best: Test, values: Array, allowed: Cuts | None) -> tuple[list[str], Array, Array]:
     """Each cut's words, and for each a mask of the rows on its left and one of those on its right."""
     feature, missing = best.feature, np.isnan(values)
     present = np.unique(values[~missing])
     if feature.kind != "category":
-        # Fifteen digits hide the rounding of the midpoint, unless the values are as close as that.
-        middles = [
-            (low, float(f"{low / 2 + high / 2:.15g}"), high) for low, high in pairwise(present.tolist())
-        ]
-        cuts = [middle if low <= middle < high else low for low, middle, high in middles]
+        cuts = _thresholds(present, best, allowed)
         words = [wording.describe(best._replace(kind=THRESHOLD, threshold=cut)) for cut in cuts]
         masks = [values <= cut for cut in cuts]
     elif feature.ordered:
@@ -72,6 +71,18 @@ def _cuts(sheet: Sheet, best: Test, values: Array) -> tuple[list[str], Array, Ar
     words = [f"{cut}, missing {side}" for cut in words for side in ("left", "right")]
     left = np.vstack([np.stack([left | missing, left], axis=1).reshape(-1, len(values)), ~missing])
     return [*words, "known | missing"], left, ~left
+
+
+def _thresholds(present: Array, best: Test, allowed: Cuts | None) -> list[float]:
+    """One threshold between each two neighbouring values, where one is allowed."""
+    cuts = []
+    for low, high in pairwise(present.tolist()):
+        # Fifteen digits hide the rounding of the midpoint, unless the values are as close as that.
+        middle = float(f"{low / 2 + high / 2:.15g}")
+        own = [best.threshold] if best.kind == THRESHOLD else []
+        choices = [middle, low] if allowed is None else allowed.ceil(np.array([low])).tolist()
+        cuts += [cut for cut in own + choices if low <= cut < high][:1]
+    return cuts
 
 
 def _scores(sheet: Sheet, left: Array, right: Array) -> tuple[Array, Array]:

@@ -40,6 +40,7 @@ def working(tree: Tree, settings: Settings, sample: Sample, X: Any, node: int = 
         lines.append(f"Rows are counted with their class's weight: {weights}")
     sheet, found, agrees = _sheet(tree, settings, sample, X, node), Candidates(tree, np.array([node])), True
     lines += sheet.heading()
+    cuts = {sample.table.schema.names[column]: allowed for column, allowed in sample.cuts.items()}
     for i, record in enumerate(found.tests):
         test = Test.read(record, tree.levels, tree.schema.features)
         described = wording.describe(test, short=bool(test.groups)) or "no split"
@@ -48,7 +49,7 @@ def working(tree: Tree, settings: Settings, sample: Sample, X: Any, node: int = 
             branch = sheet.partition(test, found.tests[i : i + 1])
             steps, gain = sheet.candidate(test, branch)
             if len(sample) <= MAX_ROWS and not (test.given or test.ruled_out):
-                steps = every_cut(sheet, test, branch) + steps
+                steps = every_cut(sheet, test, branch, cuts.get(test.feature.name)) + steps
             lines += [f"  {step}" for step in steps]
             agrees &= math.isclose(gain, test.gain, rel_tol=1e-6, abs_tol=1e-8 * sheet.before.value)
         if test.ruled_out:

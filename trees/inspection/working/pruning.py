@@ -4,8 +4,9 @@ import numpy as np
 
 from trees.errors import check_number
 from trees.fitting.result import Fit
-from trees.inspection.wording import rounded
+from trees.inspection.wording import number, rounded
 from trees.inspection.working.impurity import figure
+from trees.inspection.working.validation import validation_working
 from trees.kernels.records import Array
 from trees.pruning import CostComplexity, Pruner
 from trees.pruning.weakest_link import TIE, weakest_links
@@ -13,12 +14,14 @@ from trees.tree.tree import Tree
 
 
 def pruning_working(fitted: Fit, pruner: Pruner | None, max_steps: int = 50, max_nodes: int = 30) -> str:
-    """The first `max_steps` steps, each with its `max_nodes` weakest links."""
+    """The first `max_steps` steps, each with its `max_nodes` weakest links; or a validating pruner's own."""
     check_number("max_steps", max_steps, 1, whole=True)
     check_number("max_nodes", max_nodes, 1, whole=True)
+    if pruner and fitted.grown and fitted.decisions:
+        return validation_working(fitted.grown, fitted.decisions, pruner, max_steps)
     ccp = pruner if isinstance(pruner, CostComplexity) else None
     tree = fitted.grown if ccp and fitted.grown else fitted.tree
-    cost = ccp.cost if ccp else "error"
+    cost = fitted.selection.cost if fitted.selection else ccp.cost if ccp else "error"
     risk = tree.risk(cost)
     links, total = weakest_links(tree, cost), float(tree.nodes["weight"][0])
     # R(subtree) is kept as R(t) less this rise, which a cut takes from all the node's ancestors.
@@ -56,11 +59,13 @@ def pruning_working(fitted: Fit, pruner: Pruner | None, max_steps: int = 50, max
     if len(links.node) > max_steps:
         lines += ["", f"{len(links.node) - max_steps:,} more steps follow; pruning_path() lists them all."]
     if ccp and fitted.alpha is not None:
-        how = "was given" if ccp.alpha is not None else f"was chosen by cross-validation (rule {ccp.rule})"
-        lines += [
-            "",
-            f"Alpha {figure(fitted.alpha)} {how}: the model has {_leaves(fitted.tree.n_leaves[0])}.",
-        ]
+        on = fitted.selection.on if fitted.selection and fitted.selection.on else "inner folds"
+        how = "was given" if ccp.alpha is not None else f"was chosen on {on} (rule {ccp.rule})"
+        # Rounded, the alpha could give another tree.
+        alpha_words = (
+            figure(fitted.alpha) if float(figure(fitted.alpha)) == fitted.alpha else number(fitted.alpha)
+        )
+        lines += ["", f"Alpha {alpha_words} {how}: the model has {_leaves(fitted.tree.n_leaves[0])}."]
     return "\n".join(lines) + "\n"
 
 
