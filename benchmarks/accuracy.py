@@ -108,7 +108,7 @@ def main() -> None:
         "--each",
         nargs="+",
         default=(),
-        choices=("accuracy", "roc_auc", "log_loss", "brier", "rmse", "seconds"),
+        choices=("accuracy", "roc_auc", "log_loss", "brier", "rmse", "terms", "seconds"),
         help="also list these measures for each table",
     )
     options = parser.parse_args()
@@ -121,7 +121,7 @@ def main() -> None:
             print(f"{len(chosen)} {task} tables\n")
             print_markdown(summary(found, classes))
             for measure in options.each:
-                if measure == "seconds" or (measure != "rmse") == classes:
+                if measure == "seconds" or (measure not in ("rmse", "terms")) == classes:
                     print_markdown(by_table(found, measure))
 
 

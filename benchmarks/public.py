@@ -62,6 +62,8 @@ def cross_validate(data: Public, algorithm: str, **params: Any) -> pd.Series:
         test, start = data.fold == fold, time.process_time()
         model = estimator(**params).fit(table.take(~test), data.y[~test])
         row = {"seconds": time.process_time() - start, "leaves": model.get_n_leaves()}
+        if hasattr(model, "n_terms_"):
+            row["terms"] = model.n_terms_
         predicted, actual = model.predict(table.take(test)), data.y[test]
         if data.classes:
             proba = np.zeros((len(actual), data.y.max() + 1))

@@ -23,7 +23,12 @@ from .estimators.classic import LookaheadRegressor as LookaheadRegressor
 from .estimators.classic import from_dict as from_dict
 from .estimators.compiling import compile_kernels as compile_kernels
 from .estimators.compiling import is_compiled as is_compiled
+from .estimators.distilled import DistilledClassifier as DistilledClassifier
+from .estimators.distilled import DistilledRegressor as DistilledRegressor
+from .estimators.distilled_parameters import distilled as distilled
 from .estimators.model import TreeModel as TreeModel
+from .estimators.model_tree import ModelTreeRegressor as ModelTreeRegressor
+from .estimators.model_tree_parameters import model_tree as model_tree
 from .estimators.storage import load as load
 from .files import replacing as replacing
 from .fitting.folds import stratified_order as stratified_order

@@ -1,0 +1,1 @@
+"""Model trees: CART's splits, with a sparse linear formula at each node."""
