@@ -78,7 +78,7 @@ class ClassKey:
         if self.tree.threshold is None or self.tree.positive is None:
             return ""
         name, cut_off = self.short_names[self.tree.positive], wording.percent(self.tree.threshold)
-        return f" {name} is predicted from a probability of {cut_off}."
+        return f" Class {name} is predicted from a probability of {cut_off}."
 
     def titles(self, nodes: Array, short: bool) -> Strings:
         return outcomes.outcomes(self.tree, nodes)

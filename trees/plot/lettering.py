@@ -6,12 +6,16 @@ from typing import NamedTuple
 from trees.plot import fonts
 from trees.plot.palette import INK
 
+Breaks = tuple[tuple[str, ...], ...]  # where a line may end, best first
+PROSE_BREAKS: Breaks = ((" ",), ("_", "-", "/"))
+LIST_BREAKS: Breaks = ((", ", "，", "、"), *PROSE_BREAKS)
+
 
 def width(text: str, size: float) -> float:
     return fonts.shape(text)[1] * size / fonts.EM
 
 
-def wrap(text: str, size: float, limit: float, max_lines: int) -> list[str]:
+def wrap(text: str, size: float, limit: float, max_lines: int, breaks: Breaks = LIST_BREAKS) -> list[str]:
     """Break text into lines about `limit` wide at most.
 
     Text that is too long loses part of its last line but keeps its end, where names often differ.
@@ -25,7 +29,7 @@ def wrap(text: str, size: float, limit: float, max_lines: int) -> list[str]:
         if len(lines) + 1 == max_lines:
             half = (room - fonts.advance("…")) / 2
             return [*lines, f"{rest[: _fitting(rest, half)]}…{rest[-_fitting(rest[::-1], half) :]}"]
-        stop = _break(rest, stop)
+        stop = _break(rest, stop, breaks)
         lines.append(rest[:stop].rstrip())
         rest = rest[stop:].lstrip()
     return lines
@@ -40,9 +44,9 @@ def _fitting(text: str, room: float) -> int:
     return len(text)
 
 
-def _break(text: str, stop: int) -> int:
+def _break(text: str, stop: int, breaks: Breaks) -> int:
     """The best place to end a line at or before `stop`: after an item, a word or part of a name."""
-    for marks in ((", ", "，", "、"), (" ",), ("_", "-", "/")):
+    for marks in breaks:
         found = max(text.rfind(mark, 0, stop + len(mark) - 1) for mark in marks)
         if found >= stop // 3:
             return found + 1

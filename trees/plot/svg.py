@@ -9,7 +9,7 @@ from trees.plot import fonts
 from trees.plot.cards import CAPTION, LABEL, TITLE, Card, draw_cards, rect
 from trees.plot.folding import unfold
 from trees.plot.layout import spread
-from trees.plot.lettering import Line, width, wrap
+from trees.plot.lettering import PROSE_BREAKS, Line, width, wrap
 from trees.plot.palette import INK, MUTED, WHITE, blend
 from trees.plot.scene import Scene
 from trees.tree.tree import Tree
@@ -137,6 +137,6 @@ def _legend(scene: Scene, entries: list[tuple[str, str]], limit: float, y: float
         note = f"The top box is node {scene.top}, where {rule}. {note}"
     if scene.is_folded.any():
         note += f" Stacked boxes fold the rest of the {scene.tree.n_leaves[scene.top]:,} leaves."
-    for i, text in enumerate(wrap(note.strip(), CAPTION, limit, 14)):
+    for i, text in enumerate(wrap(note.strip(), CAPTION, limit, 14, PROSE_BREAKS)):
         lines.append(Line(text, width(text, CAPTION) / 2, y + 20 + 15 * i, CAPTION, MUTED))
     return "".join(shapes), lines

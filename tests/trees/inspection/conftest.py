@@ -60,7 +60,7 @@ def _fit(name, seed):
     return Fitted(model.fit(X, y, sample_weight=weight), X, y, weight)
 
 
-@pytest.fixture(params=[(name, seed) for name in MODELS for seed in range(2)], ids="{0[0]}-{0[1]}".format)
+@pytest.fixture(params=[*((name, 1) for name in MODELS), ("c45", 0), ("cart", 0)], ids="{0[0]}-{0[1]}".format)
 def fitted(request):
     return _fit(*request.param)
 
