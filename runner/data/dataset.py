@@ -94,6 +94,8 @@ def _hold_out(dataset: Dataset, key: str, config: DatasetConfig, classes: list[A
     levels = {name: dataset.X[name].cat.categories.tolist() for name in dataset.X.select_dtypes("category")}
     training = Training(reading.to_json(), reading.kinds, levels, list(dataset.X), reading.target, classes)
     rows = read_held_out(key, config, training, {"training": dataset, "validation": dataset.validation})
+    rows.source = getattr(config, key)  # as it was given, which for a built-in table is no path
+    rows.notes[0] = rows.notes[0].replace(str(config.path), rows.source)
     setattr(dataset, key, rows)
     reading.held_out += [f"{key.capitalize()}: {note}" for note in rows.notes[:MOST_NOTES]]
     dataset.digest = _digest(

@@ -137,6 +137,14 @@ def test_bad_keys(read, keys, message):
         read(TRAIN, **keys)
 
 
+def test_a_saved_model_places_a_listed_level_that_training_lacked(read, save, tmp_path):
+    data = read("grade,y\n" + "低,p\n低,p\n中,p\n高,q\n" * 3, ordered={"grade": ["低", "中", "高", "极高"]})
+    fitted(data).save(tmp_path / "model.json")
+    model = trees.load(tmp_path / "model.json")
+    rows = read_rows(model, DatasetConfig(path=save("grade\n极高\n中\nother\n")))
+    assert model.predict(rows.X)[:2].tolist() == ["q", "p"] and "'other'" in rows.notes[-1]
+
+
 def test_ordered_levels(read, save):
     order = {"grade": ["D", "C", "B", "A"], "w": [3, 2, 1]}
     data = read(TRAIN, ordered=order, test=save(LATER))

@@ -93,6 +93,7 @@ def test_the_watermelon_tables_hold_the_same_melons():
         [4, 5, 8, 9, 11, 12, 13],
     )
     assert rows(load("watermelon_numeric")) == melons
+    assert "Read 7 rows from watermelon_validation" in holdout.reading.lines()[-1]
     assert rows(holdout.validation) == [melons[i - 1] for i in validating]
     assert rows(holdout) == [melon for i, melon in enumerate(melons, 1) if i not in validating]
 
