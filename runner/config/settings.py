@@ -2,8 +2,10 @@
 
 import json
 from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
 from typing import Any
 
+import yaml
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
@@ -12,6 +14,7 @@ from runner.config import targets
 from runner.config.errors import explained
 from runner.config.overrides import escaped, verbatim
 from runner.config.schema import OPTIONS, Config, CriterionConfig
+from runner.console.cli import reason
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Settings:
     added: dict[str, Any]  # the user's own keys, from +key=value
     cwd: str  # where relative paths start, whatever hydra.job.chdir says
     notes: list[str]
+    start_file: str | None  # that algo.start was read from
 
     @classmethod
     def of(cls, composed: DictConfig) -> "Settings":
@@ -42,7 +46,11 @@ class Settings:
             ]
             config = replace(config, criterion=CriterionConfig("auto"), prune={"name": "auto"})
             options |= {"criterion": "auto", "prune": "auto"}
-        return cls(config, options, verbatim(hydra.overrides.task), values, hydra.runtime.cwd, notes)
+        start, cwd = config.algo.get("start"), hydra.runtime.cwd
+        file = start if isinstance(start, str) and start.endswith((".yaml", ".yml")) else None
+        if file:
+            config.algo["start"] = _read_start(Path(cwd, Path(file).expanduser()))
+        return cls(config, options, verbatim(hydra.overrides.task), values, cwd, notes, file)
 
     @property
     def is_tree(self) -> bool:
@@ -103,6 +111,13 @@ class Settings:
     def saved(self) -> dict[str, Any]:
         """A config that repeats this job alone, given to --config-path."""
         return escaped(self.values()) | {"resume": False, "hydra": {"runtime": {"choices": self.options}}}
+
+
+def _read_start(path: Path) -> Any:
+    try:
+        return yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise trees.InputError(f"Cannot read algo.start: {reason(error)}") from error
 
 
 def _is_tree(config: Config) -> bool:

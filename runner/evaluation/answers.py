@@ -39,9 +39,10 @@ class Answers:
         """The baseline: the training rows' commonest class, or their mean."""
         y, weight = data.y[train], data.weight[train]
         if data.classes is None:
-            return cls(rows, np.full(len(rows), np.average(y, weights=weight)), None)
+            return cls(rows, np.broadcast_to(np.average(y, weights=weight), len(rows)), None)
         prior = np.bincount(y, weight, len(data.classes)) / weight.sum()
-        return cls(rows, np.full(len(rows), prior.argmax()), np.broadcast_to(prior, (len(rows), len(prior))))
+        commonest = np.broadcast_to(prior.argmax(), len(rows))
+        return cls(rows, commonest, np.broadcast_to(prior, (len(rows), len(prior))))
 
     @classmethod
     def joined(cls, parts: list["Answers"]) -> "Answers":

@@ -13,6 +13,7 @@ import trees
 from runner.evaluation.answers import Answers, answer
 from runner.evaluation.folds import Fold
 from runner.evaluation.metrics import NAN, metric_for, metric_named, score
+from runner.evaluation.outcomes import Outcomes
 from runner.evaluation.problem import Data
 from runner.evaluation.tuning import Tuner
 from runner.record import text
@@ -44,6 +45,7 @@ class Evaluation:
     notes: list[str]
     pooled: list[str]  # the scores taken over all test rows together
     chosen: dict[str, Any]  # by tune.grid, for the final model
+    remarks: list[str]  # the notes that are about the final model
 
     def folds(self) -> pd.DataFrame:
         return pd.DataFrame([trial.facts | trial.scores for trial in self.trials])
@@ -71,7 +73,8 @@ def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluati
 
     def final() -> tuple[Any, dict[str, Any], float, float]:
         model, chosen, seconds = timed_fit(np.arange(n_rows) if plan.order is None else plan.order)
-        return model, chosen, seconds, _training_score(model, data)
+        X = data.table if learner.is_tree else data.dataset.X
+        return model, chosen, seconds, _main_score(model, data, X, data.y, data.weight)
 
     def trial(fold: Fold) -> Trial:
         train = fold.train(n_rows)
@@ -103,22 +106,39 @@ def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluati
         metrics |= {"n_leaves_mean": float(np.mean([t.facts["n_leaves"] for t in trials]))} if trials else {}
     metrics |= {"n_rows": n_rows, "n_features": n_features, "fit_seconds": seconds}
 
-    notes = [*learner.problem.notes, *learner.notes(model), *_choices(chosen, trials)]
+    validation, remarks = _validated(model, data)
+    metrics |= validation
+    remarks += model.notes_ if learner.is_tree else []
+    notes = [*learner.problem.notes, *remarks, *_choices(chosen, trials)]
     if trials and "agreement" in trials[0].facts:
         metrics |= _agreement(trials)
     scored = [name for name in metrics if f"{name}_std" in metrics]
     pooled = [name for name in scored if pooling and not metric_named(name).row_average]
     if pooled:
         notes.append(f"{pooling}, so {', '.join(pooled)} are taken over all test rows together.")
-    return Evaluation(data, model, trials, metrics, baseline, notes, pooled, chosen)
+    return Evaluation(data, model, trials, metrics, baseline, notes, pooled, chosen, remarks)
 
 
-def _training_score(model: Any, data: Data) -> float:
-    predicted = model.predict(data.table if isinstance(model, trees.TreeModel) else data.dataset.X)
+def _main_score(model: Any, data: Data, X: Any, y: np.ndarray, weight: np.ndarray) -> float:
+    """The task's default score on some rows, from the predictions alone."""
+    predicted, n_classes = model.predict(X), 0
     if data.classes is not None:
-        predicted = data.classes.get_indexer(predicted)
-    outcomes = Answers(np.arange(len(predicted)), predicted, None).outcomes(data)
-    return float(metric_for(data.dataset.task, None).formula(outcomes))
+        codes, labels = pd.factorize(predicted)
+        predicted, n_classes = data.classes.get_indexer(labels)[codes], len(data.classes)
+    return float(metric_for(data.dataset.task, None).formula(Outcomes(y, predicted, weight, n_classes)))
+
+
+def _validated(model: Any, data: Data) -> tuple[dict[str, float], list[str]]:
+    """The final model's score on `dataset.validation`, and a line that says so."""
+    if (rows := data.dataset.validation) is None or rows.y is None:
+        return {}, []
+    y = rows.y.to_numpy(float) if data.classes is None else data.classes.get_indexer(rows.y)
+    value = _main_score(model, data, rows.X, y, np.ones(len(y)) if rows.weight is None else rows.weight)
+    metric = metric_for(data.dataset.task, None)
+    line = f"{metric.heading} on the {len(y):,} validation rows: {value:.4g}."
+    if not isinstance(model, trees.TreeModel):
+        line += " Only our trees are pruned by them."
+    return {f"validation_{metric.name}": value}, [line]
 
 
 def _agreement(trials: list[Trial]) -> dict[str, float]:

@@ -55,16 +55,6 @@ class Learner:
         resolved = self.estimator.check_params()
         return {"max_depth": resolved.max_depth, "min_samples_leaf": resolved.min_samples_leaf}
 
-    def notes(self, model: Any) -> list[str]:
-        if self.is_tree:
-            return list(model.notes_)
-        unused = self.problem.data.dataset.validation is not None
-        return (
-            ["dataset.validation is for pruning our trees, so this estimator does not use it."]
-            if unused
-            else []
-        )
-
     def by_class(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
         """Weights and costs by the table's own labels, so that they also suit a fold that lacks a class."""
         classes, found = self.problem.data.classes, dict[str, Any]()
@@ -128,14 +118,12 @@ class Learner:
                 dataset.X.take(rows), dataset.y.take(rows).to_numpy(), weight
             )
         estimator.n_jobs = threads
-        held_out = (
-            {}
-            if dataset.validation is None
-            else {"X_val": dataset.validation.X, "y_val": dataset.validation.y}
-        )
+        held_out = {}
+        if (val := dataset.validation) is not None:
+            held_out = {"X_val": val.X, "y_val": val.y, "sample_weight_val": val.weight}
         return estimator.fit(
             data.table.take(rows),
-            dataset.y.take(rows),
+            data.target.take(rows),
             sample_weight=weight,
             groups=None if plan.groups is None else plan.groups[rows],
             time_ordered=plan.order is not None,

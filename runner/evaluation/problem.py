@@ -36,7 +36,17 @@ class Data:
     def y(self) -> np.ndarray:
         """Each row's position in `classes`, or its number."""
         y = self.dataset.y
-        return y.to_numpy(float) if self.classes is None else self.classes.get_indexer(y)
+        if self.classes is None:
+            return y.to_numpy(float)
+        codes, labels = pd.factorize(y)
+        return self.classes.get_indexer(labels)[codes]
+
+    @cached_property
+    def target(self) -> pd.Series:
+        """The labels as categories, which each fold takes and encodes far faster than text."""
+        if self.classes is None or self.classes.dtype.kind in "biuf":
+            return self.dataset.y
+        return pd.Series(pd.Categorical.from_codes(self.y, self.classes), name=self.dataset.y.name)
 
     @cached_property
     def strata(self) -> np.ndarray:

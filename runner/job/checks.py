@@ -25,12 +25,14 @@ def check(settings: Settings) -> None:
 
 def refuse_to_overwrite(settings: Settings, folder: Path, names: tuple[str, ...]) -> None:
     """Refuse an input that is one of the files about to be written in a folder. Names may be patterns."""
-    for key in ("path", "test", "validation"):
-        given = getattr(settings.config.dataset, key)
+    inputs = {
+        f"dataset.{key}": getattr(settings.config.dataset, key) for key in ("path", "test", "validation")
+    }
+    for key, given in (inputs | {"algo.start": settings.start_file}).items():
         if given and (source := Path(settings.cwd, Path(given).expanduser())).exists():
             for path in (folder, *(path for name in names for path in folder.glob(name))):
                 if path.exists() and path.samefile(source):
                     raise InputError(
-                        f"dataset.{key}={given} would be overwritten by the results in {folder}. "
+                        f"{key}={given} would be overwritten by the results in {folder}. "
                         "Move it, or choose another folder."
                     )

@@ -76,6 +76,8 @@ def _keys(settings: Settings, swept: Sequence[str]) -> dict[str, Any]:
             node = node.get(parent) if isinstance(node.get(parent), dict) else {}
         if key not in (*OPTIONS, "seed") and name in node and key.partition(".")[2] != "_target_":
             found[key] = node[name]
+    if settings.start_file:
+        found["algo.start"] = settings.start_file
     return found | settings.added
 
 

@@ -100,8 +100,7 @@ class Work:
         evaluation = evaluate(self.tuner, self.threads, fitted)
         with drafting(self.job) as draft:
             results = write_results(replace(self.job, folder=draft), self.problem, evaluation)
-            remarks = self.learner.notes(evaluation.model)
-            finished = replace(self.job, status="FINISHED", ended=time.time(), remarks=remarks)
+            finished = replace(self.job, status="FINISHED", ended=time.time(), remarks=evaluation.remarks)
             with background.uninterrupted():
                 publish(draft, finished, self.settings)
                 self.job = finished

@@ -19,6 +19,7 @@ class Ledger:
         self.reused = 0
         self._counts: Counter[str] = Counter()
         self._described: set[tuple[str, ...]] = set()
+        self._remarks_left = 10
         self._lock = threading.RLock()
 
     def expect(self, job: Job) -> None:
@@ -46,9 +47,10 @@ class Ledger:
                 self._described.add(tuple(job.notes))
                 self.progress.say("\n".join(job.notes))
             for remark in job.remarks:
-                if (job.dataset, remark) not in self._described:
-                    self._described.add((job.dataset, remark))
-                    self.progress.say(f"{job.name}: {remark}")
+                if self._remarks_left:
+                    self._remarks_left -= 1
+                    more = "" if self._remarks_left else " (Any further remarks are in each job.json.)"
+                    self.progress.say(f"{job.name}: {remark}{more}")
             self.tracker.record(job)
 
     def _read(self, folder: Path) -> Job | None:

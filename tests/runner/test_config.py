@@ -225,3 +225,29 @@ def test_dicts_and_queries_are_taken_as_typed(loader, sweeping, key, typed, mean
 def test_an_address_is_shown_without_its_credentials(command, uri):
     assert "uri: pg://h/db\n" in command(f"dataset.uri={uri}", "--cfg", "job").out
     assert reveal("pg://h/db") == uri
+
+
+def test_a_tree_is_steered_from_the_command_line_and_from_files(command, write, tmp_path):
+    rows = [f"{20 + i},{'低中高'[i % 3]},{'坏' if i % 3 == 2 or i > 33 else '好'}\n" for i in range(40)]
+    write({"a.csv": "年 龄,等级,y\n" + "".join(rows[::-1] + rows)})
+    keys = [
+        "dataset.path=a.csv",
+        "dataset.positive=坏",
+        "dataset.ordered={等级:[低,中,高]}",
+        "algo.cuts={年 龄:5}",
+    ]
+    keys += [
+        "algo.monotonic={年 龄:1,等级:1}",
+        "algo.threshold=0.3",
+        "prune=none",
+        "cv=none",
+        "tracking=none",
+    ]
+    command(*keys, "algo.start={年 龄:{<= 30:stop,> 30:grow}}", "hydra.run.dir=r")
+    tree = trees.load(tmp_path / "r/model.json").to_dict()
+    assert list(tree["年 龄"]) == ["<= 30", "> 30"]
+    assert "<= 中" in str(tree["年 龄"]["> 30"])
+    for again in ([*keys, "algo.start=r/start.yaml"], ["-cp", "r/.hydra"]):
+        model = trees.load(command(*again).job["folder"] / "model.json")
+        assert (model.to_dict(), model.threshold_) == (tree, 0.3)
+    assert "overwritten" in command(*keys, "algo.start=r/start.yaml", "hydra.run.dir=r").err

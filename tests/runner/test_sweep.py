@@ -213,3 +213,16 @@ def test_depths_share_their_trees_and_score_as_alone(command, uncompared):
     for job in swept[:2]:
         alone = command("algo.max_depth=1", f"criterion={job['swept']['criterion']}", *keys).job
         assert [*scores([job]).values()] == [*scores([alone]).values()]
+
+
+def test_the_watermelon_study_gives_the_books_figures(command, uncompared):
+    done = command("experiment=worked_validation", "tracking=none")
+    right = {job["params"]["prune"]: job["metrics"]["validation_accuracy"] * 7 for job in done.jobs}
+    assert right == pytest.approx({"none": 3, "early": 5, "rep": 5})
+    assert done.jobs[1]["metrics"]["n_leaves"] == 3
+    assert "Accuracy on the 7 validation rows: 0.7143." in done.err
+
+
+def test_naming_carts_pruner_changes_nothing(command, uncompared):
+    auto, ccp = scores(command("dataset=wine", "prune=auto,ccp", *QUICK).jobs).values()
+    assert auto == ccp

@@ -1,0 +1,2 @@
+# Pre-pruning by validation: split only where the held-out rows gain
+_target_: trees.Early
