@@ -22,7 +22,6 @@ class Section:
     findings: list[str]
     caution: str  # why no conclusion can be drawn, or ""
     method: str
-    baseline: str = ""  # what a constant prediction scores
     plots: dict[str, str] = field(default_factory=dict)  # SVG by name
     cards: list[Card] = field(default_factory=list)
 
@@ -96,17 +95,16 @@ def describe_board(board: Board, alone: bool = True) -> Section:
     caution = f"A test needs the {metric.title} of two folds or more: use cv=kfold." if untested else ""
     if not alone:
         caution = f"Jobs on other folds of this table are ranked apart. {caution}".strip()
-    return Section(title, table, cells, findings, caution, method, _baseline(board))
+    return Section(title, table, cells, findings + _baseline(board), caution, method)
 
 
-def _baseline(board: Board) -> str:
+def _baseline(board: Board) -> list[str]:
     scores, usual = board.table["job"][0].scores, metric_for(board.metric.task, None)
-    guess = "mean" if usual.task == "regression" else "commonest class"
     for metric in (board.metric, usual):
         if (score := scores.get(f"baseline_{metric.name}", metric.chance)) is not None:
             shown = f"{score:{digits_for(metric, pd.Series([score]))}}"
-            return f"Baseline: always predicting the {guess} scores {metric.title} {shown}."
-    return ""
+            return [f"Baseline: ignoring every column scores {metric.title} {shown}."]
+    return []
 
 
 def describe_ranking(ranking: Ranking) -> Section:

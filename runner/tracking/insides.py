@@ -4,6 +4,7 @@ MLflow is imported only inside the functions that need it, so that a schema is c
 """
 
 import json
+import logging
 import os
 import re
 import sys
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 DESCRIPTION = "mlflow.note.content"
+RUN_NAME = "attributes.`Run Name`"  # its column in the runs table
 VIEW = "mlflow.sharedViewState."
 FILE_COLUMNS = (
     ("runs", "artifact_uri"),
@@ -126,7 +128,8 @@ def saved_view(
     state: dict[str, object] = {
         "searchFilter": where,
         "selectedColumns": columns,
-        "columnOrder": columns,
+        "columnOrder": [RUN_NAME, *columns],
+        "columnWidths": {RUN_NAME: 260} | {column: max(110, 7 * len(column)) for column in columns},
         "orderByKey": order[0],
         "orderByAsc": order[1],
         "runsHiddenMode": "SHOW_ALL",
@@ -174,6 +177,7 @@ def ui_app(uri: str, artifacts: Path) -> Any:
         from mlflow.server import app
         from mlflow.server.fastapi_app import create_fastapi_app
 
+    logging.disable()  # the server logs a traceback for each of its own harmless races
     script = Path(__file__).with_name("ui.js").read_text(encoding="utf-8")
     page = Path(str(app.static_folder), "index.html").read_text(encoding="utf-8")
     app.view_functions["serve"] = lambda: page.replace("<head>", f"<head><script>{script}</script>", 1)

@@ -192,7 +192,9 @@ class Store:
         model = (
             models[0]
             if models
-            else self.client.create_logged_model(self.experiment_id, "model", run_id, params=_params(job))
+            else self.client.create_logged_model(
+                self.experiment_id, "model", run_id, origin(job.user, "python -m runner"), _params(job)
+            )
         )
         if not (outputs and outputs.model_outputs):
             self.client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])

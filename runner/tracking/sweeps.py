@@ -73,6 +73,7 @@ def _log_comparison(
     head = " · ".join(f"[{words}]({run_link(experiment_id, run_id, file)})" for words, file in links.items())
     table = _linked_leaderboard(rows, runs)
     client.log_text(run_id, table, "leaderboard.md")
+    table = table.replace(" |", "&emsp;|")  # a description's cells have no padding
     client.set_tag(
         run_id, insides.DESCRIPTION, f"{head}\n\n{table}"[:LONGEST_DESCRIPTION].rpartition("\n")[0]
     )

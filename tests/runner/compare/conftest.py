@@ -28,7 +28,7 @@ class Sweep:
         job.mkdir()
         if scores is not None:
             rows = self._rows_scoring(scores, task)
-        metrics = {"fit_seconds": 0.01}
+        metrics = {"fit_seconds": 0.01, f"baseline_{metric}": 0.5}
         if leaves is not None:
             metrics["n_leaves"] = int(np.max(leaves))
             (job / "model.json").touch()

@@ -52,6 +52,37 @@ def test_names_stay_text_everywhere(sweep, page, capsys):
     assert [url for url in requested if not url.startswith("data:")] == [page.url]
 
 
+def test_trees_stand_side_by_side_with_ties_and_the_baseline(sweep, page):
+    jobs = {"a": (0.9, 400), "twin": (0.9, 400), "tie": (0.9, 2000), "c": (0.8, 500), "d": (0.7, 600)}
+    for number, (algo, (score, width)) in enumerate(jobs.items()):
+        sweep.add(score + SPREAD, algo=algo, leaves=width // 100)
+        picture = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="300"/>'
+        (sweep.folder / str(number) / "tree.svg").write_text(picture, encoding="utf-8")
+    sweep.add(0.85 + SPREAD, algo="forest", leaves=None)
+    compare_sweep(sweep.folder)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto((sweep.folder / "comparison.html").as_uri())
+    assert "Baseline: ignoring every column scores accuracy 0.5000." in page.locator("ul").inner_text()
+    assert page.locator("td:last-child").all_inner_texts() == ["best", "tie", "tie", "baseline", "", ""]
+
+    cards = page.locator(".trees figure:visible")
+    assert [text.splitlines() for text in cards.locator("figcaption").all_inner_texts()] == [
+        [
+            "algo=a accuracy 0.9000, 4 leaves best",
+            "algo=twin accuracy 0.9000, 4 leaves tie",
+            "2 configurations give this same tree.",
+        ],
+        ["algo=tie accuracy 0.9000, 20 leaves tie"],
+        ["algo=c accuracy 0.8000, 5 leaves"],
+    ]
+    assert len({card.bounding_box()["y"] for card in cards.all()}) == 1
+    cards.nth(1).get_by_role("button").click()
+    assert cards.nth(1).locator("img").bounding_box()["width"] == 2000
+    assert page.evaluate("document.documentElement.scrollWidth") == 1280
+    page.get_by_role("checkbox").last.check()
+    assert cards.last.inner_text().startswith("algo=d")
+
+
 def test_a_swept_number_is_plotted_in_order_with_zero_and_null_apart(sweep):
     for algo, lift in (("a", 0), ("b", 0.1)):
         for alpha, score in ((None, 0.7), (0.1, 0.8), (0, 0.5), (0.001, 0.6)):

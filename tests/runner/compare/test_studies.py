@@ -29,7 +29,8 @@ def plots():
 
 
 def test_every_study_has_a_test():
-    assert {f"test_{path.stem}" for path in STUDIES.glob("*.yaml")} <= set(globals())
+    tests = "".join(path.read_text(encoding="utf-8") for path in Path(__file__).parents[1].rglob("test_*.py"))
+    assert [path.stem for path in STUDIES.glob("*.yaml") if f"experiment={path.stem}" not in tests] == []
 
 
 def test_algorithms(study):
@@ -65,6 +66,14 @@ def test_leaves(study):
     assert set(board["algo"]) > ALGORITHMS | {"lookahead"}
     assert (board["n_leaves"] <= board["max_leaf_nodes"]).all()
     assert "iris-leaves" in plots()
+
+
+def test_one_tree(study):
+    board = study("experiment=one_tree", "dataset=iris", "cv.folds=2").set_index("algo")
+    baselines = board.drop(["cart", "lookahead"])
+    assert set(baselines.index) == {"sklearn_tree", "linear", "random_forest", "boosting"}
+    assert baselines["rank"].notna().all()
+    assert not baselines[["smallest_not_worse", "pareto"]].any(axis=None)
 
 
 def test_optuna(study):
