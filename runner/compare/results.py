@@ -56,7 +56,8 @@ class Result(Job):
 
     def typical(self, name: str) -> list[float]:
         """A size or a time in each fold, or without folds, the final fit's."""
-        return self.folds[name].tolist() if name in self.folds else [self.scores.get(name, np.nan)]
+        values = self.folds[name].dropna().tolist() if name in self.folds else []
+        return values or [self.scores.get(name, np.nan)]
 
     def predictions(self, *columns: str) -> pd.DataFrame:
         """Some columns of predictions.csv, or all. One that the file lacks is empty."""

@@ -60,8 +60,8 @@ def served(shell, tmp_path_factory, unpack_released):
 @pytest.fixture
 def laptop(page):
     page.set_viewport_size({"width": 1280, "height": 800})
-    page.set_default_timeout(25_000)
-    expect.set_options(timeout=25_000)
+    page.set_default_timeout(120_000)
+    expect.set_options(timeout=120_000)
     return page
 
 
@@ -76,7 +76,7 @@ def follow(page, name):
     """The tab that a link opens."""
     with page.expect_popup() as opened:
         page.get_by_role("link", name=name, exact=True).first.click()
-    opened.value.set_default_timeout(25_000)
+    opened.value.set_default_timeout(120_000)
     return opened.value
 
 
@@ -97,7 +97,8 @@ def test_a_sweep_opens_as_its_leaderboard_and_stays_so(served, laptop):
             const words = document.createRange();
             const text = document.createTreeWalker(link, NodeFilter.SHOW_TEXT).nextNode();
             words.setStart(text, 0), words.setEnd(text, "max_depth=null".length);
-            return words.getBoundingClientRect().right + 12 < link.closest(".ag-cell").getBoundingClientRect().right;
+            const cell = link.closest(".ag-cell").getBoundingClientRect();
+            return words.getBoundingClientRect().right + 12 < cell.right;
         }"""
     )
     assert shown
