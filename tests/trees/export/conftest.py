@@ -29,6 +29,7 @@ MODELS = {
     "c45_textbook": lambda: trees.C45Classifier(variant="textbook"),
     "c45_costs": lambda: trees.C45Classifier(prune=None, cost_matrix=COSTS, shrinkage=3.0),
     "cart": lambda: trees.CARTClassifier(prune=None),
+    "cart_textbook": lambda: trees.CARTClassifier(prune=None, variant="textbook"),
     "cart_plain": lambda: trees.CARTClassifier(prune=None, surrogates="none", class_weight="balanced"),
     "cart_costs": lambda: trees.CARTClassifier(prune=None, cost_matrix=COSTS, max_leaf_nodes=12),
     "cart_pruned": lambda: trees.CARTClassifier(surrogates="always", shrinkage="cv"),
@@ -36,6 +37,7 @@ MODELS = {
     "squared": lambda: trees.CARTRegressor(prune=None, shrinkage=2.0),
     "absolute": lambda: trees.CARTRegressor(prune=None, criterion="absolute_error", max_depth=5),
     "poisson": lambda: trees.CARTRegressor(prune=None, criterion="poisson", max_depth=4),
+    "monotonic": lambda: trees.CARTRegressor(prune=None, monotonic={"order": 1, "t_node": -1}, shrinkage=2.0),
     "lookahead_regressor": lambda: trees.LookaheadRegressor(max_leaf_nodes=6),
 }
 LEVELS = ["O'Brien", "a & b", "<5", 'x,"y"', "</script>", "=1+1", "${x}", "真", "", "None", "010", "a\\"]

@@ -14,10 +14,6 @@ from trees.kernels.records import SPREAD
 from trees.tree.formulas import Formula, Formulas, Term
 
 
-def changed(model, **fields):
-    return type(model)().adopt(replace(model.tree_, **fields))
-
-
 @pytest.mark.parametrize("name", MODELS)
 def test_every_algorithm_on_missing_values_and_unseen_levels(name, scorer):
     case = fitted(name, 2 * (list(MODELS).index(name) % 2))
@@ -28,11 +24,44 @@ def test_every_algorithm_on_missing_values_and_unseen_levels(name, scorer):
 @pytest.mark.parametrize("positive", [0, 1])
 def test_a_cut_off_also_decides_for_divided_rows(positive, scorer):
     case = fitted("c45", 0)
-    plain = trees.C45Classifier(max_depth=2).fit(case.X, (case.X["t_node"] > 0.3) == positive)
-    model = changed(plain, positive=positive, threshold=0.15)
+    y = ((case.X["t_node"] > 0.3) == positive).astype(int)
+    plain = trees.C45Classifier(max_depth=2).fit(case.X, y)
+    model = trees.C45Classifier(max_depth=2, positive=positive, threshold=0.15).fit(case.X, y)
     divided = case.rows[case.rows["t_node"].isna()]
     assert (model.predict(divided) != plain.predict(divided)).any()
     check(scorer, model, case.rows)
+
+
+def test_ordered_levels_and_a_split_on_being_missing(scorer):
+    grades = pd.CategoricalDtype(["low", "fair", "good", "top"], ordered=True)
+    X = pd.DataFrame({"grade": pd.Series([*grades.categories] * 4, dtype=grades), "tick": ["x", None] * 8})
+    X["debt"] = [1.0] * 8 + [np.nan] * 8
+    X.loc[4:7, "tick"] = ["x", "x", None, None]
+    y = X["grade"].cat.codes + 10 * X["tick"].isna() + 100 * X["debt"].isna()
+    model = trees.CARTRegressor(prune=None).fit(X, y)
+    assert model.predict(X).tolist() == y.tolist()
+    values = [[*grades.categories, "new", None], ["x", "new", None], [0, 1, 2, np.nan]]
+    check(scorer, model, pd.MultiIndex.from_product(values, names=list(X)).to_frame(index=False))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_monotonic_model_stays_monotonic(seed, scorer):
+    """Along any line of rows that differ in one constrained column, on labels that go up and down."""
+    random, directions = np.random.default_rng(seed), {"up": 1, "down": -1}
+    X = pd.DataFrame(random.normal(size=(150, 3)), columns=[*directions, "free"])
+    y = X["up"] - X["down"] + 2 * np.sin(3 * X["up"] + X["free"]) + random.normal(size=150)
+    X = X.mask(random.random(X.shape) < 0.1)
+    settings = {"monotonic": directions, "prune": None, "max_leaf_nodes": 20, "shrinkage": 5.0 * (seed // 2)}
+    if seed % 2:
+        model = trees.CARTClassifier(positive=True, **settings).fit(X, y > 0)
+    else:
+        model = trees.CARTRegressor(**settings).fit(X, y)
+    starts, steps = X[:10].loc[np.repeat(range(10), 15)], np.tile(np.linspace(-2.5, 2.5, 15), 10)
+    lines = pd.concat([starts.assign(**{name: sign * steps}) for name, sign in directions.items()])
+    found = scorer(model, lines)
+    for answers in found.prediction, *found.probabilities[1:]:
+        rises = np.diff(np.array(answers, float).reshape(-1, 15))
+        assert rises.min() >= 0 and rises.max() > 0
 
 
 def test_formulas_with_gaps_clipping_and_rows_that_stop(scorer):
@@ -126,4 +155,8 @@ def test_a_deep_tree_that_divides_rows(scorer):
     model = trees.CARTClassifier(prune=None).fit(X, np.arange(21) % 2)
     nodes = model.tree_.nodes.copy()
     nodes["missing"][~model.tree_.is_leaf] = SPREAD
-    check(scorer, changed(model, nodes=nodes), X.reindex([0, 1, 10, 19, 20, -1]))
+    check(
+        scorer,
+        trees.C45Classifier().adopt(replace(model.tree_, nodes=nodes)),
+        X.reindex([0, 1, 10, 19, 20, -1]),
+    )
