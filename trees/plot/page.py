@@ -52,6 +52,7 @@ def tree_viewer(tree: Tree, max_leaves: int = MAX_LEAVES, node: int = 0) -> str:
         "target": wording.clip(wording.plain(tree.target)),
         "criterion": CRITERIA[tree.criterion]._asdict(),
         "size": len(tree),
+        "taught": tree.taught is not None,
         "legend": scene.legend(),
         "note": scene.note(),
         "ruleAbove": rule_above,

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import trees
 
@@ -21,6 +22,7 @@ MODELS = {
     "cart_weighted": lambda: trees.CARTClassifier(prune=None, max_depth=4, class_weight={"bad": 7}),
     "cart_textbook": lambda: trees.CARTClassifier(variant="textbook", prune=None, max_depth=5),
     "steered": lambda: trees.CARTClassifier(start=START, cuts={"twin": 0.5}, max_depth=4, prune=None),
+    "distilled": lambda: trees.DistilledClassifier(teacher=LogisticRegression(), synthetic_rows=1000),
     "lookahead": lambda: trees.LookaheadClassifier(max_depth=4),
     "regressor": lambda: trees.CARTRegressor(prune=None, max_depth=5, shrinkage=5.0),
 }

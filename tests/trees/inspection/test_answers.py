@@ -1,5 +1,6 @@
 """Formulas, a teacher's estimates and a cut-off, in every form that shows what a leaf answers."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -42,6 +43,20 @@ def test_an_explanation_works_the_formula_out(model_tree):
     assert "-> price = 2.25 (node 1, " in inside and inside.endswith("where size is 2, colour is r)")
     assert "price = 2 " in below and below.endswith("size is 0 and counts as 1, colour is missing)")
     assert "price = 3 " in held and held.endswith("the result is held at the end of the node's range)")
+
+
+def test_the_printed_rules_of_a_model_tree_give_its_predictions(gappy, meets):
+    X, y = gappy(0)
+    X, y = X[["debt", "twin", "age"]], y + 20 * (X["age"] > 40) * X["twin"].fillna(0)
+    model, predicted = trees.ModelTreeRegressor().fit(X, y.rename("y")), np.zeros(len(X))
+    assert model.get_n_leaves() > 1 and " * twin" in model.export("rules")
+    for asked, formula, facts in re.findall(r"IF (.*) THEN y = (.*)  \[(.*)\]", model.export("rules")):
+        limits = re.findall(r"(\w+) within (\S+) to (\S+), (\S+) if missing", facts)
+        inputs = {name: X[name].fillna(float(fill)).clip(float(a), float(b)) for name, a, b, fill in limits}
+        ends = re.search(r"; y within (\S+) to (\S+)", facts)
+        result = np.clip(eval(formula, inputs), *(map(float, ends.groups()) if ends else (-np.inf, np.inf)))
+        predicted += meets(asked, X) * result
+    np.testing.assert_allclose(predicted, model.predict(X), atol=1e-3)
 
 
 def test_a_formula_keeps_the_digits_that_cancel():

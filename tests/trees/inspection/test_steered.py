@@ -83,7 +83,7 @@ def test_the_working_lists_only_allowed_cuts():
 def test_the_working_gives_the_gain_table(fitted):
     model, X, y, weight = fitted
     for node in (0, 1) if not isinstance(model.pruner(), trees.ErrorBased) else ():
-        assert "differ" not in model.working(X, y, node, weight)
+        assert ("differ" in model.working(X, y, node, weight)) == (model.tree_.taught is not None)
 
 
 def test_a_tree_fed_back_as_its_own_start_is_the_same_tree(fitted):

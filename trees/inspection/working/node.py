@@ -48,7 +48,7 @@ def working(tree: Tree, settings: Settings, sample: Sample, X: Any, node: int = 
         if test.kind != NO_SPLIT:
             branch = sheet.partition(test, found.tests[i : i + 1])
             steps, gain = sheet.candidate(test, branch)
-            if len(sample) <= MAX_ROWS and not (test.given or test.ruled_out):
+            if len(sample) <= MAX_ROWS and tree.taught is None and not (test.given or test.ruled_out):
                 steps = every_cut(sheet, test, branch, cuts.get(test.feature.name)) + steps
             lines += [f"  {step}" for step in steps]
             agrees &= math.isclose(gain, test.gain, rel_tol=1e-6, abs_tol=1e-8 * sheet.before.value)
@@ -97,6 +97,8 @@ def _verdict(tree: Tree, node: int, found: Candidates, settings: Settings) -> st
     if settings.effort:
         return f"Chosen: {names[chosen]}, which lookahead found to lead to the best subtree."
     reason = f"which has the highest {measure}"
+    if tree.taught is not None:
+        reason += " on the rows that the teacher labelled"
     if found.tests["ruled_out"].any():
         reason += " of those not ruled out"
     if settings.quinlan:

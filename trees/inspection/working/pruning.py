@@ -19,6 +19,8 @@ def pruning_working(fitted: Fit, pruner: Pruner | None, max_steps: int = 50, max
     check_number("max_nodes", max_nodes, 1, whole=True)
     if pruner and fitted.grown and fitted.decisions:
         return validation_working(fitted.grown, fitted.decisions, pruner, max_steps)
+    if fitted.tree.taught is not None:
+        return "A distilled tree is pruned on rows that its teacher labelled. They are not kept.\n"
     ccp = pruner if isinstance(pruner, CostComplexity) else None
     tree = fitted.grown if ccp and fitted.grown else fitted.tree
     cost = fitted.selection.cost if fitted.selection else ccp.cost if ccp else "error"
@@ -36,6 +38,8 @@ def pruning_working(fitted: Fit, pruner: Pruner | None, max_steps: int = 50, max
     ]
     if ccp and fitted.grown is None:
         lines.append("A saved model keeps only the pruned tree, so the steps start from that.")
+    if fitted.tree.formulas is not None:
+        lines.append("R is that of the nodes' means. The step to stop at is judged by their formulas.")
     for step, cut in enumerate(links.node[:max_steps].tolist()):
         inner = np.flatnonzero(tree.prunable & (links.step >= step))
         alpha = rise[inner] / (leaves[inner] - 1)

@@ -39,6 +39,7 @@ function gainTable({ gains }) {
   const chosen = gains.find((row) => row.chosen), score = `figure${heads.length - 1}`;
   const notes = [`${data.criterion.title} here is ${gains[0].impurity}. Gain is how much of it a split removes.`];
   if (gains.some((row) => row.penalised)) notes.push("Columns with many possible splits pay a penalty, already taken off.");
+  if (data.taught) notes.push("Gains were measured on the rows that the teacher labelled.");
   if (!chosen) notes.push("No split was kept.");
   else if (chosen.cost) notes.push(`This split was given. Against the best, it costs ${chosen.cost} in ${heads.at(-1).toLowerCase()}.`);
   else if (chosen[score] !== gains[0][score]) {
