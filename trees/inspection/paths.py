@@ -44,7 +44,7 @@ def split_columns(tree: Tree, nodes: Array) -> Array:
 
 def odd_cells(tree: Tree, values: Array, positions: Array) -> Iterator[tuple[int, Array]]:
     """Each column that is split, and which of these rows of `values` a test on it might not decide."""
-    has_gaps = len(positions) and np.isnan(values.min())
+    has_gaps = np.isnan(values.min(initial=0))
     for column in np.unique(split_columns(tree, np.flatnonzero(~tree.is_leaf))).tolist():
         if tree.schema.features[column].kind == "category":
             yield column, np.arange(len(positions))

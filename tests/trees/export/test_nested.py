@@ -78,6 +78,7 @@ def test_a_single_leaf_is_its_label():
     X = pd.DataFrame({"x": [1, 2]})
     assert trees.ID3Classifier().fit(X, ["a", "a"]).to_dict() == "a"
     assert trees.from_dict("a").predict(X).tolist() == ["a", "a"]
+    assert trees.from_dict("a").rules_for(X) == ["TRUE", "TRUE"]
 
 
 def test_depth_5000(deep):
