@@ -4,4 +4,4 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      algo: cart,lookahead,sklearn_tree,linear,random_forest,boosting
+      algo: cart,lookahead,distilled,sklearn_tree,linear,random_forest,boosting

@@ -104,6 +104,8 @@ def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluati
     if learner.is_tree:
         metrics |= {"n_leaves": model.get_n_leaves(), "depth": model.get_depth()}
         metrics |= {"n_leaves_mean": float(np.mean([t.facts["n_leaves"] for t in trials]))} if trials else {}
+    if hasattr(model, "n_terms_"):
+        metrics["n_terms"] = int(model.n_terms_)
     metrics |= {"n_rows": n_rows, "n_features": n_features, "fit_seconds": seconds}
 
     validation, remarks = _validated(model, data)

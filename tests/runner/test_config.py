@@ -237,7 +237,7 @@ def test_a_tree_is_steered_from_the_command_line_and_from_files(command, write, 
         "algo.cuts={年 龄:5}",
     ]
     keys += [
-        "algo.monotonic={年 龄:1,等级:1}",
+        "algo.monotonic={等级:1}",
         "algo.threshold=0.3",
         "prune=none",
         "cv=none",

@@ -151,3 +151,9 @@ def test_tuning_respects_groups_and_time(command, write, visits, cv):
     assert len(seen) > 10
     for train, test in seen:
         assert train.max() < test.min() if cv == "time" else not set(train) & set(test)
+
+
+def test_a_teacher_is_a_nested_target(command):
+    teacher = ["algo.teacher._target_=sklearn.tree.DecisionTreeClassifier", "algo.teacher.max_depth=1"]
+    job = command("dataset=iris", "algo=distilled", *teacher, "algo.synthetic_rows=500", *QUICK).job
+    assert (job["metrics"]["agreement"], job["metrics"]["n_leaves"]) == (1, 2)

@@ -1,0 +1,2 @@
+# Regression: a few leaves, each with a linear formula
+_target_: trees.model_tree
