@@ -81,7 +81,7 @@ class Job:
         try:
             record = json.loads((folder / RECORD).read_text(encoding="utf-8"))
             known = {f.name: record[f.name] for f in fields(cls)[1:] if f.name in record}
-            return cls(folder, **{"user": ""} | known | {"id": record["id"]})
+            return cls(folder, **known | {"id": record["id"], "user": record.get("user", "")})
         except (OSError, ValueError, KeyError, TypeError):
             return None
 

@@ -106,7 +106,8 @@ class Loader(hydra_insides.ConfigLoaderImpl):
     def _compose(self, choices: Sequence[Override]) -> DictConfig:
         lines = [str(override.input_line) for override in choices]
         if (self.stamp, *lines) not in _composed:
-            for override in choices:
+            searched = any(key_of(line) == "hydra.searchpath" for line in lines)  # then only Hydra knows
+            for override in [] if searched else choices:
                 self._check_option(override.key_or_group, override.value())
             with explained():
                 config = self._compose_primary(lines)

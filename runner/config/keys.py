@@ -1,5 +1,6 @@
 """Set the keys of a composed config, with errors that name the valid ones."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,17 @@ def keys_of(group: str, node: DictConfig) -> list[str]:
     return list(dict.fromkeys([*map(str, node), *(targets.parameters(group, target) if target else ())]))
 
 
+def _tunable(algo: DictConfig) -> list[str]:
+    """An estimator's parameters, and the names that make_pipeline gives to its steps."""
+    steps = [
+        str(step.get("_target_")).rpartition(".")[2].lower()
+        for step in algo.get("_args_", ())
+        if isinstance(step, DictConfig)
+    ]
+    elsewhere = targets.SET_ELSEWHERE if targets.grows_our_trees(algo._target_) else ()
+    return [*keys_of("algo", algo), *elsewhere, *steps]
+
+
 @dataclass(frozen=True)
 class Keys:
     config: DictConfig
@@ -41,6 +53,19 @@ class Keys:
                     self.config.hydra.runtime.choices[group] = str(override.value()).rpartition(".")[2]
         for group in PARTS:
             self._add_defaults(group)
+        if isinstance(grid := self.config.tune.grid, DictConfig):
+            for tuned in [key for key in grid if self._is_for_other_options(str(key))]:
+                with open_dict(grid):
+                    del grid[tuned]
+
+    def _is_for_other_options(self, tuned: str) -> bool:
+        """Whether a key of tune.grid is not this job's, but is that of another in the sweep."""
+        name, *inside = re.split(r"\.|__", tuned.removeprefix("algo."))
+        if name not in _tunable(self.config.algo):
+            return any(name in _tunable(other) for other in self.swept_options("algo"))
+        if name == "prune" and inside and inside[0] not in keys_of("prune", self.config.prune):
+            return any(inside[0] in keys_of("prune", other) for other in self.swept_options("prune"))
+        return False
 
     def _add_defaults(self, group: str) -> None:
         node: Any = OmegaConf.to_container(self.config[group])

@@ -3,9 +3,11 @@
 The classes hold the defaults. Those of this project's own are copied into the config, to be shown and logged.
 """
 
+import hashlib
 import inspect
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from hydra.utils import instantiate
@@ -90,6 +92,14 @@ def build(group: str, node: Mapping[str, Any], **given: Any) -> Any:
         raise trees.InputError(
             f"Cannot build {node['_target_']} from the keys of {group}: {error}"
         ) from error
+
+
+def code_of(node: Mapping[str, Any]) -> str:
+    """A digest of the file that defines a foreign target, so that an edit there is never missed."""
+    target = node.get("_target_")
+    module = inspect.getmodule(located(target)) if target and not is_ours(target) else None
+    path = Path(getattr(module, "__file__", None) or "")
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
 
 
 def _has_target(value: Any) -> bool:

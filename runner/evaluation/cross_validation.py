@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -95,9 +96,8 @@ def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluati
         scores, guess_scores = (score(given.outcomes(data), wanted) for given in (answers, guess))
         return Trial(answers, guess, facts, scores, guess_scores, model if kept else None)
 
-    (model, chosen, seconds, training), *trials = trees.parallel_map(
-        lambda fold: trial(fold) if fold else final(), [None, *plan.folds], at_once
-    )
+    steps: list[Callable[[], Any]] = [final, *(partial(trial, fold) for fold in plan.folds)]
+    (model, chosen, seconds, training), *trials = trees.parallel_map(lambda step: step(), steps, at_once)
     pooling = _needs_pooling(data, plan.folds)
     metrics, baseline = _summaries(data, trials, wanted, bool(pooling))
     metrics |= {f"train_{metric_for(data.dataset.task, None).name}": training}

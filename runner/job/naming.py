@@ -73,7 +73,7 @@ def _keys(settings: Settings, swept: Sequence[str]) -> dict[str, Any]:
         *parents, name = key.split(".")
         node = values
         for parent in parents:
-            node = node.get(parent) if isinstance(node.get(parent), dict) else {}
+            node = node[parent] if isinstance(node.get(parent), dict) else {}
         if key not in (*OPTIONS, "seed") and name in node and key.partition(".")[2] != "_target_":
             found[key] = node[name]
     if settings.start_file:

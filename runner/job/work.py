@@ -14,7 +14,9 @@ import numpy as np
 import trees
 from runner.artifacts.files import write_results
 from runner.artifacts.results import Results
+from runner.config.schema import PARTS
 from runner.config.settings import Settings
+from runner.config.targets import code_of
 from runner.console import background
 from runner.evaluation.answers import Answers
 from runner.evaluation.cross_validation import evaluate
@@ -68,8 +70,10 @@ class Work:
             rows = np.arange(len(data.y))
             check_metric(settings.config.metric, Answers.guess(data, rows, rows).outcomes(data))
         used = versions(settings.config.algo["_target_"].partition(".")[0])  # such as lightgbm
-        everything = f"{used['gaintree']} {dataset.digest} {self.problem.digest} {settings.identity()}"
-        limits = {key: value for key, value in self.learner.limits().items() if key not in job.swept}
+        code = [used["gaintree"], *(code_of(getattr(settings.config, group)) for group in PARTS)]
+        everything = f"{code} {dataset.digest} {self.problem.digest} {settings.identity()}"
+        in_effect = self.learner.limits() | {key.rpartition(".")[2]: "tuned" for key in self.tuner.names}
+        limits = {key: value for key, value in in_effect.items() if key not in job.swept}
         about = {"target": str(dataset.y.name), "task": dataset.task}
         if data.classes is not None and data.positive is not None:
             about["positive"] = str(data.classes[data.positive])

@@ -246,7 +246,7 @@ def test_a_tree_is_steered_from_the_command_line_and_from_files(command, write, 
     command(*keys, "algo.start={年 龄:{<= 30:stop,> 30:grow}}", "hydra.run.dir=r")
     tree = trees.load(tmp_path / "r/model.json").to_dict()
     assert list(tree["年 龄"]) == ["<= 30", "> 30"]
-    assert "<= 中" in str(tree["年 龄"]["> 30"])
+    assert "等级 <= 中" in (tmp_path / "r/tree.txt").read_text(encoding="utf-8")
     for again in ([*keys, "algo.start=r/start.yaml"], ["-cp", "r/.hydra"]):
         model = trees.load(command(*again).job["folder"] / "model.json")
         assert (model.to_dict(), model.threshold_) == (tree, 0.3)

@@ -20,9 +20,9 @@ import runner.job.work
 import trees
 from runner import upload
 from runner.config.compose import Loader
-from runner.record import RESULTS
 
 posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+RESULTS = {"folds.csv", "predictions.csv", "tree.svg", "report.html", "model.json", "metrics.json"}
 ENDLESS = ("dataset=synthetic", "dataset.n_rows=100000", "cv=repeated", "cv.repeats=100")
 
 
@@ -63,7 +63,7 @@ def test_after_sigkill_finished_runs_are_whole_and_the_sweep_resumes(shell, tmp_
     shell.finish(process)
     shell.until(lambda: [run.info.status for run in stored_runs(tmp_path)] == ["FINISHED", "KILLED"])
     artifacts = tmp_path / "outputs/mlartifacts" / stored_runs(tmp_path)[0].info.run_id / "artifacts"
-    assert set(RESULTS) < {path.name for path in artifacts.iterdir()}
+    assert {path.name for path in artifacts.iterdir()} > RESULTS
 
     done = command(*sweep, "cv.repeats=1,2", "resume=true")
     assert "2 finished (1 reused)" in done.out
@@ -141,6 +141,7 @@ def gate(mlflow_server):
         front.shutdown()
 
 
+@pytest.mark.integration
 def test_a_server_that_fails_later_loses_nothing(command, gate, monkeypatch, mlflow_server, stored_runs):
     for name in ("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD"):
         monkeypatch.setenv(name, "")

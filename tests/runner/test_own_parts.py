@@ -157,3 +157,19 @@ def test_a_teacher_is_a_nested_target(command):
     teacher = ["algo.teacher._target_=sklearn.tree.DecisionTreeClassifier", "algo.teacher.max_depth=1"]
     job = command("dataset=iris", "algo=distilled", *teacher, "algo.synthetic_rows=500", *QUICK).job
     assert (job["metrics"]["agreement"], job["metrics"]["n_leaves"]) == (1, 2)
+
+
+def test_a_grid_applies_to_the_swept_options_that_have_its_keys(command, uncompared):
+    grid = "tune.grid={max_depth:[1,2],prune.alpha:[0,1],logisticregression.C:[1]}"
+    done = command("-m", "dataset=iris", "algo=cart,linear", "prune=none,ccp", grid, "tune.folds=2", *QUICK)
+    tuned = [[key for key, value in job["params"].items() if value == "tuned"] for job in done.jobs]
+    assert (done.status, tuned) == (0, [["max_depth"], ["max_depth", "alpha"], ["C"]])
+    assert "Did you mean max_depth?" in command("tune.grid={max_depht:[1]}", *QUICK).err
+
+
+def test_resume_notices_an_edit_to_ones_own_code(command, uncompared, write):
+    write({"edited.py": CODE, "mine/prune/own.yaml": "_target_: edited.Shallow\n"})
+    sweep = ("-cd", "mine", "-m", "dataset=fish", "prune=own,none", "resume=true", *QUICK)
+    command(*sweep)
+    write({"edited.py": CODE.replace(">=", ">")})
+    assert "2 finished (1 reused)" in command(*sweep).out

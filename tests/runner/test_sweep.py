@@ -122,6 +122,7 @@ def scores(jobs):
     return {job["name"]: {**job["metrics"], "fit_seconds": None} for job in jobs}
 
 
+@pytest.mark.integration
 def test_a_hundred_jobs_on_two_workers(shell, tmp_path_factory, stored_runs, command, uncompared):
     folder = tmp_path_factory.mktemp("hundred")
     common = ["-m", "dataset=iris", "prune=none", "cv.folds=2"]
@@ -150,6 +151,7 @@ def test_jobs_that_run_at_once_share_the_cores(monkeypatch, n_jobs, neighbours, 
     assert thread_share(n_jobs, neighbours) == threads
 
 
+@pytest.mark.integration
 def test_submitit_logs_to_a_server(shell, tmp_path_factory, mlflow_server, stored_runs, command, uncompared):
     pytest.importorskip("submitit")
     folder = tmp_path_factory.mktemp("submitit")
