@@ -79,9 +79,7 @@ class XlsxWriter:
         times = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
         styles = {kind: book.add_format({"num_format": form}) for kind, form in times.items()}
         for j, name in enumerate(table.column_names):
-            sheet.set_column(
-                j, j, 19 if pa.types.is_temporal(table[j].type) else min(max(len(name) + 4, 11), 40)
-            )
+            sheet.set_column(j, j, _width(name, table[j]))
             write_cell(sheet, 0, j, name, bold)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(table), table.num_columns - 1)
@@ -101,6 +99,12 @@ class XlsxWriter:
             return True
         short = pc.max(pc.utf8_length(written)).as_py() <= MAX_DIGITS + 1
         return short and pc.all(matches(written, SHORTEST_DECIMAL)).as_py()
+
+
+def _width(name: str, column: pa.ChunkedArray) -> int:
+    """To fit the heading and the first cells."""
+    first = pc.max(pc.binary_length(as_text(column[:100]))).as_py() or 0
+    return min(max(len(name.encode()) + 4, 12 if pa.types.is_floating(column.type) else first + 2), 60)
 
 
 def _values(column: pa.ChunkedArray, as_numbers: bool) -> Sequence[Any]:

@@ -114,4 +114,6 @@ def _working(model: Any, data: Data) -> str:
     parts = [model.working(data.table, data.dataset.y, node, data.dataset.weight) for node in nodes]
     if model.path_ is not None:
         parts.append("Cost-complexity pruning\n" + model.pruning_working())
+    elif getattr(model.pruner(), "held_out", 0):
+        parts.append(f"{model.pruner().title}\n{model.pruning_working()}")
     return f"\n{'-' * 80}\n\n".join(parts)

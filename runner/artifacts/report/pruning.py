@@ -23,24 +23,26 @@ def pruning_section(model: trees.TreeModel, tuned: bool = False) -> dict[str, An
     if path is None:
         return None
     leaves, error, chosen = path["n_leaves"], path["cv_error"], int(np.argmax(path["chosen"]))
-    how, trained = model.selection_ or {}, training_loss(model.tree_)
-    loss = how.get("loss") or trained
-    title, training = loss[0].upper() + loss[1:], loss == trained  # one axis holds one kind of loss
     validated = bool(np.isfinite(error + path["cv_se"]).all())
+    how, trained = model.selection_ or {}, training_loss(model.tree_)
+    loss = (validated and how.get("loss")) or trained
+    title, plain_leaves = loss[0].upper() + loss[1:], model.tree_.formulas is None
+    # One axis holds one kind of loss, and a model tree's training error here is without its formulas.
+    training = not validated or (loss == trained and plain_leaves)
     close_up = None
     # With many rows the error bars vanish on the whole curve, so its floor is drawn again.
     if validated and 0 < (se := path["cv_se"][chosen]) < error.max() / 50:
         near = np.flatnonzero(error <= max(error.min() + NEAR * se, error[chosen]))
         if len(near) > 2:
             close_up = _curve(path, np.arange(near[0], near[-1] + 1), chosen, title, training=False)
-    legend = [(VALIDATED, f"on the {how.get('on')}, ± one standard error")] if validated else []
+    legend = [(VALIDATED, f"on the {how.get('on', 'held-out rows')}, ± one standard error")] if validated else []
     listed = _listed_steps(path["alpha"], chosen)
     columns = {"Leaves": [amount(count) for count in leaves[listed]]}
-    if not searches_for_alpha(model):
+    if model.alpha_ is not None and not searches_for_alpha(model):
         columns["Alpha"] = [alpha_text(path["alpha"], step) for step in listed]
-    losses = {f"Training {trained}": "train_error"} | (
-        {f"Held-out {loss}": "cv_error", "Standard error": "cv_se"} if validated else {}
-    )
+    losses = {f"Training {trained}": "train_error"} if plain_leaves else {}
+    if validated:
+        losses |= {f"Held-out {loss}": "cv_error", "Standard error": "cv_se"}
     columns |= {head: [figure(loss) for loss in path[name][listed]] for head, name in losses.items()}
     return {
         "chart": _curve(path, np.arange(len(leaves)), chosen, title, training),
