@@ -7,6 +7,11 @@ from runner.artifacts.figures import amount, count, percent, score
 from runner.artifacts.results import Results
 from runner.evaluation.metrics import metric_named
 
+TAUGHT = (
+    "A teacher's answers on real and synthetic rows chose the splits, so gains cannot be checked by hand. "
+    "All counts and rates are of real rows."
+)
+
 
 def describe_model(results: Results) -> list[str]:
     """For the top of a report."""
@@ -39,10 +44,10 @@ def particulars(results: Results) -> list[str]:
         )
     if tree.formulas is not None:
         terms = [len(tree.formulas.at(leaf).terms) for leaf in np.flatnonzero(tree.is_leaf).tolist()]
-        lines.append(
-            f"Each leaf predicts by a linear formula: {count(sum(terms), 'term')} in all, "
-            f"and at most {amount(max(terms))} in one."
-        )
+        spread = f" in all, and at most {amount(max(terms))} in one" if len(terms) > 1 else ""
+        lines.append(f"Each leaf predicts by a linear formula: {count(sum(terms), 'term')}{spread}.")
+    if tree.taught is not None:
+        lines.append(TAUGHT)
     if "agreement" in results.metrics:
         lines.append(_agreement(results))
     return lines

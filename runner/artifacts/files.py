@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import trees
+from runner.artifacts.description import TAUGHT
 from runner.artifacts.report import write_report
 from runner.artifacts.results import Results
 from runner.artifacts.run_results import WORKED_CELLS, run_results
@@ -86,7 +87,7 @@ def _write_tree(folder: Path, model: trees.TreeModel, working: str) -> pd.DataFr
     _write(folder / "tree.dot", model.export("dot", max_leaves=limit or DOT_LEAVES))
     _write(folder / "tree.svg", model.export("svg"))
     _write(folder / "start.yaml", model.export("start"))
-    _write(folder / "working.txt", working or UNWORKED)
+    _write(folder / "working.txt", working or (UNWORKED if model.tree_.taught is None else f"{TAUGHT}\n"))
     write_csv(gains, folder / "gain_table.csv")
     if model.path_ is not None:
         write_csv(model.pruning_path(), folder / "pruning_path.csv")

@@ -184,7 +184,7 @@ def gain_listing(gains: pd.DataFrame, limit: int) -> Listing:
         Column("Below the best by", "score", top["cost"].tolist()),
         Column("Outcome", "text", gain_marks(top)),
     ]
-    notes = ["Each column's best split at each node, on the training rows. The root is node 0."]
+    notes = ["Each column's best split at each node. The root is node 0."]
     if len(top) < len(gains):
         notes.append(f"These are the first {len(top):,} lines of gain_table.csv.")
     return Listing("Gain table", notes, columns, top["chosen"].tolist())

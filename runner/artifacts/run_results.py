@@ -108,11 +108,11 @@ def _score(predicted: np.ndarray, proba: np.ndarray | None, positive: int | None
 
 
 def _working(model: Any, data: Data) -> str:
-    if data.table.values.size > WORKED_CELLS:
+    if data.table.values.size > WORKED_CELLS or model.tree_.taught is not None:
         return ""
     nodes = np.flatnonzero(~model.tree_.is_leaf)[:WORKED_SPLITS].tolist() or [0]
     parts = [model.working(data.table, data.dataset.y, node, data.dataset.weight) for node in nodes]
-    if model.path_ is not None:
+    if model.alpha_ is not None:
         parts.append("Cost-complexity pruning\n" + model.pruning_working())
     elif getattr(model.pruner(), "held_out", 0):
         parts.append(f"{model.pruner().title}\n{model.pruning_working()}")

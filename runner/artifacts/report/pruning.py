@@ -23,7 +23,7 @@ def pruning_section(model: trees.TreeModel, tuned: bool = False) -> dict[str, An
     if path is None:
         return None
     leaves, error, chosen = path["n_leaves"], path["cv_error"], int(np.argmax(path["chosen"]))
-    validated = bool(np.isfinite(error + path["cv_se"]).all())
+    validated, has_se = (bool(np.isfinite(path[name]).all()) for name in ("cv_error", "cv_se"))
     how, trained = model.selection_ or {}, training_loss(model.tree_)
     loss = (validated and how.get("loss")) or trained
     title, plain_leaves = loss[0].upper() + loss[1:], model.tree_.formulas is None
@@ -35,14 +35,16 @@ def pruning_section(model: trees.TreeModel, tuned: bool = False) -> dict[str, An
         near = np.flatnonzero(error <= max(error.min() + NEAR * se, error[chosen]))
         if len(near) > 2:
             close_up = _curve(path, np.arange(near[0], near[-1] + 1), chosen, title, training=False)
-    legend = [(VALIDATED, f"on the {how.get('on', 'held-out rows')}, ± one standard error")] if validated else []
+    legend = [(VALIDATED, f"on the {how.get('on', 'held-out rows')}" + ", ± one standard error" * has_se)] if validated else []
     listed = _listed_steps(path["alpha"], chosen)
     columns = {"Leaves": [amount(count) for count in leaves[listed]]}
     if model.alpha_ is not None and not searches_for_alpha(model):
         columns["Alpha"] = [alpha_text(path["alpha"], step) for step in listed]
     losses = {f"Training {trained}": "train_error"} if plain_leaves else {}
     if validated:
-        losses |= {f"Held-out {loss}": "cv_error", "Standard error": "cv_se"}
+        losses[f"Held-out {loss}"] = "cv_error"
+    if has_se:
+        losses["Standard error"] = "cv_se"
     columns |= {head: [figure(loss) for loss in path[name][listed]] for head, name in losses.items()}
     return {
         "chart": _curve(path, np.arange(len(leaves)), chosen, title, training),
@@ -68,7 +70,8 @@ def _curve(path: Mapping[str, Any], steps: Any, chosen: int, title: str, trainin
         wanted = np.geomspace(leaves[0], leaves[-1], DRAWN_STEPS).round()
         steps = np.union1d(steps[np.searchsorted(-leaves, -wanted)], [chosen])
     x, train, error, se = (path[name][steps] for name in ("n_leaves", "train_error", "cv_error", "cv_se"))
-    low, high, validated = np.maximum(error - se, 0), error + se, np.isfinite(error + se).all()
+    se, validated = np.nan_to_num(se), np.isfinite(error).all()
+    low, high = np.maximum(error - se, 0), error + se
     heights = [*([0, *train] if training else []), *([*low, *high] if validated else [])]
     chart = Chart(Axis.counts("Leaves", int(x[-1]), int(x[0])), Axis.linear(title, heights))
     chart.guide(path["n_leaves"][chosen], [chart.y.low, chart.y.high], CHOSEN)
