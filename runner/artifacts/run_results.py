@@ -112,7 +112,7 @@ def _working(model: Any, data: Data) -> str:
         return ""
     nodes = np.flatnonzero(~model.tree_.is_leaf)[:WORKED_SPLITS].tolist() or [0]
     parts = [model.working(data.table, data.dataset.y, node, data.dataset.weight) for node in nodes]
-    if model.alpha_ is not None:
+    if model.path_ is not None and model.tree_.formulas is None:
         parts.append("Cost-complexity pruning\n" + model.pruning_working())
     elif getattr(model.pruner(), "held_out", 0):
         parts.append(f"{model.pruner().title}\n{model.pruning_working()}")

@@ -39,13 +39,16 @@ def selection(model: trees.TreeModel, tuned: bool = False) -> list[str]:
         return []
     chosen = int(np.argmax(path["chosen"]))
     kept = f"{amount(path['n_leaves'][chosen])} of {count(path['n_leaves'][0], 'leaf', 'leaves')}"
-    if how is None:  # a model tree, which no alpha gives again
-        return [f"Pruning kept {kept}, by the error of their formulas on held-out rows."]
     if (given := getattr(model.pruner(), "alpha", None)) is not None:
         return [f"The given alpha, {trees.wording.number(given)}, keeps {kept}."]
+    if how is None:  # a model tree, which no alpha gives again
+        return [f"Pruning kept {kept}, by the error of their formulas on held-out rows."]
     account = f"Pruning kept {kept}"
     if how["loss"]:
-        account += f", by the {how['loss']} on the {how['on'].removeprefix('the ')}" + ", with shrinkage" * bool(model.shrinkage_)
+        account += (
+            f", by the {how['loss']} on the {how['on'].removeprefix('the ')}"
+            + ", with shrinkage" * bool(model.shrinkage_)
+        )
     elif searches_for_alpha(model):
         account += ", at an alpha chosen by cross-validation of greedy trees"
     instead = " to the tuned values, without tune.grid" * tuned

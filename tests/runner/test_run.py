@@ -1,6 +1,7 @@
 """One run: its scores, its folder and what the terminal shows."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -210,6 +211,7 @@ def test_lookahead_says_how_it_chose(command):
         "dataset=wine algo=lookahead",
         "algo.threshold=f1 dataset.positive=malignant",
         "algo=cart_textbook",
+        "dataset=iris algo=distilled algo.synthetic_rows=500",
     ],
 )
 def test_the_printed_settings_give_the_printed_tree(command, options):
@@ -265,3 +267,26 @@ def test_the_terminal_marks_a_given_split_and_one_that_was_ruled_out(command):
     assert re.search(r"\* +temperature", out) and "* was given in algo.start; its gain is 0.2175 below" in out
     out = command("dataset=weather", "algo=id3", "algo.min_samples_leaf=7", "cv=none", "tracking=none").out
     assert re.search(r"x +outlook", out) and "x outlook was ruled out: a branch would have fewer rows" in out
+
+
+def test_start_yaml_can_be_edited_and_fed_back(command):
+    common = ["dataset=iris", "cv=none", "tracking=none"]
+    first = command(*common).job["folder"]
+    same = command(*common, f"algo.start={first / 'start.yaml'}").job["folder"]
+    assert (same / "start.yaml").read_bytes() == (first / "start.yaml").read_bytes()
+    Path("mine.yaml").write_text((first / "start.yaml").read_text("utf-8").replace("2.45", "2"), "utf-8")
+    assert "petal length (cm) <= 2 " in command(*common, "algo.start=mine.yaml").out
+
+
+def test_a_distilled_tree_tells_its_agreement_and_a_model_tree_its_formulas(command):
+    done = command("dataset=iris", "algo=distilled", "algo.synthetic_rows=500", "cv=holdout", "tracking=none")
+    said = f"agrees with its teacher on {trees.wording.percent(done.job['metrics']['agreement'])}"
+    assert said in done.out and said in (done.job["folder"] / "report.html").read_text(encoding="utf-8")
+    done = command("dataset=diabetes", "algo=model_tree", "cv=none", "tracking=none")
+    model, page = (
+        trees.load(done.job["folder"] / "model.json"),
+        (done.job["folder"] / "report.html").read_text("utf-8"),
+    )
+    assert f"linear formula: {model.n_terms_} terms" in done.out
+    assert all(formula in page for formula in model.segments().formula)
+    assert "Held-out squared error" in page and "For the same tree" not in page

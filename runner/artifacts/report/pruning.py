@@ -35,7 +35,11 @@ def pruning_section(model: trees.TreeModel, tuned: bool = False) -> dict[str, An
         near = np.flatnonzero(error <= max(error.min() + NEAR * se, error[chosen]))
         if len(near) > 2:
             close_up = _curve(path, np.arange(near[0], near[-1] + 1), chosen, title, training=False)
-    legend = [(VALIDATED, f"on the {how.get('on', 'held-out rows')}" + ", ± one standard error" * has_se)] if validated else []
+    legend = (
+        [(VALIDATED, f"on the {how.get('on', 'held-out rows')}" + ", ± one standard error" * has_se)]
+        if validated
+        else []
+    )
     listed = _listed_steps(path["alpha"], chosen)
     columns = {"Leaves": [amount(count) for count in leaves[listed]]}
     if model.alpha_ is not None and not searches_for_alpha(model):
