@@ -28,15 +28,29 @@ def scratch_folder() -> Path:
     return Path(folder)
 
 
-def save_model(saved: Path, folder: Path, run_id: str, model_id: str | None) -> None:
+def model_folder(saved: Path, run_id: str, model_id: str | None) -> Path:
+    """The folder of a logged model for a model.json. The next call reuses it: most files are the same."""
+    folder, model = _template()
+    shutil.copyfile(saved, folder / "data" / "model.json")
+    described = Model(run_id=run_id, model_id=model_id, flavors=model.flavors, signature=_signature(saved))
+    described.save(folder / "MLmodel")
+    return folder
+
+
+@cache
+def _template() -> tuple[Path, Model]:
+    folder, model, empty = scratch_folder(), Model(), scratch_folder() / "model.json"
+    empty.touch()
+    version, requirements = _project()
     mlflow.pyfunc.save_model(
         folder,
         loader_module="runner.pyfunc",
-        data_path=str(saved),
-        code_paths=_code(),
-        pip_requirements=_project()[1],
-        mlflow_model=Model(run_id=run_id, model_id=model_id, signature=_signature(saved)),
+        data_path=str(empty),
+        code_paths=_code(version),
+        pip_requirements=requirements,
+        mlflow_model=model,
     )
+    return folder, model
 
 
 def _signature(saved: Path) -> ModelSignature:
@@ -50,11 +64,10 @@ def _signature(saved: Path) -> ModelSignature:
     return ModelSignature(Schema(list(inputs)), Schema([ColSpec(answer)]))
 
 
-@cache
-def _code() -> list[str]:
+def _code(version: str) -> list[str]:
     """gaintree travels with the model. On the package index, its names belong to other projects."""
     folder = scratch_folder()
-    archive = folder / f"gaintree-{_project()[0]}.zip"
+    archive = folder / f"gaintree-{version}.zip"
     with zipfile.ZipFile(
         archive, "w", zipfile.ZIP_DEFLATED, compresslevel=3, strict_timestamps=False
     ) as packed:
@@ -66,7 +79,6 @@ def _code() -> list[str]:
     return [str(archive), str(loader)]
 
 
-@cache
 def _project() -> tuple[str, list[str]]:
     """gaintree's version, and its dependencies at the versions installed here."""
     checkout = PACKAGES[0].with_name("pyproject.toml")

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator, Mapping
 from csv import DictReader
 from dataclasses import replace
@@ -21,10 +20,10 @@ from runner.record import CONFIGS, RECORD, RESULTS, Job, current_user, text
 from runner.tracking import insides
 from runner.tracking.address import Address
 from runner.tracking.links import run_link
-from runner.tracking.model import save_model
+from runner.tracking.model import model_folder
 
 LOGGED_FOLDS = 200
-TABLE_ROWS = 5000  # the UI loads a table whole
+TABLE_ROWS = 1000  # the UI loads a table whole
 GAIN_TABLE = "gain_table.json"
 LINKED = {"Report": "report.html", "Tree": "tree.svg", "Gain table": GAIN_TABLE}  # from the description
 # By default one call to a server that is down blocks for four minutes. The first call's, then the rest's.
@@ -175,13 +174,12 @@ class Store:
         except MlflowException as error:  # a server older than MLflow 3 keeps models among a run's files
             if error.error_code != "ENDPOINT_NOT_FOUND":
                 raise
-        with tempfile.TemporaryDirectory() as scratch:
-            save_model(job.folder / "model.json", Path(scratch), run_id, model_id)
-            if model_id:
-                self.client.log_model_artifacts(model_id, scratch)
-                self.client.finalize_logged_model(model_id, "READY")
-            else:
-                self.client.log_artifacts(run_id, scratch, "model")
+        folder = str(model_folder(job.folder / "model.json", run_id, model_id))
+        if model_id:
+            self.client.log_model_artifacts(model_id, folder)
+            self.client.finalize_logged_model(model_id, "READY")
+        else:
+            self.client.log_artifacts(run_id, folder, "model")
         return model_id
 
     def _logged_model_for(self, job: Job) -> str:

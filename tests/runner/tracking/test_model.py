@@ -15,7 +15,7 @@ import pytest
 
 import trees
 from runner.pyfunc import _load_pyfunc
-from runner.tracking.model import save_model
+from runner.tracking.model import model_folder
 
 ROWS = pd.DataFrame(
     {"region": ["NA", "None", None, "010", "10", "NA"], "金额": [1.5, 1.5, 1.5, 1.5, 1.5, 9.0], "unused": 0}
@@ -27,8 +27,7 @@ LABELS = ["america", "nowhere", "unknown", "padded", "plain", "large"]
 def logged(tmp_path_factory):
     folder = tmp_path_factory.mktemp("logged")
     trees.ID3Classifier(prune=None).fit(ROWS, LABELS).save(folder / "model.json")
-    save_model(folder / "model.json", folder / "model", "0" * 32, None)
-    return folder / "model"
+    return shutil.copytree(model_folder(folder / "model.json", "0" * 32, None), folder / "model")
 
 
 def test_the_loader_takes_frames_arrays_and_records(logged):

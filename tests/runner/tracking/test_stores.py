@@ -229,7 +229,7 @@ def test_a_database_keeps_its_files_in_outputs_and_the_printed_command_opens_it(
     assert (tmp_path / "outputs/mlartifacts" / done.job["run_id"] / "artifacts/model.json").is_file()
     assert [path.name for path in tmp_path.iterdir()] == ["outputs"]
     assert "s3cret" not in done.out + done.err + json.dumps(done.job, default=str)
-    server = shell.start(tmp_path, *shlex.split(done.out.split("`")[1])[2:], "port=0")
+    server = shell.start(tmp_path, *shlex.split(done.out.split("`")[-2])[2:], "port=0")
     assert server.stdout.readline() == "All runs:\n", shell.finish(server).err
     server.terminate()
     shell.finish(server)
