@@ -54,8 +54,7 @@ def _links(store: "Store", base: str, only: str | None) -> str:
 
     lines = []
     with failures(store.address):
-        experiments = [experiment.experiment_id for experiment in store.client.search_experiments()]
-        for latest in [] if only else store.client.search_runs(experiments, max_results=1):
+        for latest in [] if only else store.latest():
             lines.append(f"All runs:\n  {base}{save_view_of_all(store, latest.info.experiment_id)}")
         sweeps = list_sweeps(store, only)
     if len(sweeps) > MOST_LISTED:

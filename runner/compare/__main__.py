@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from runner.console.cli import collect_garbage_rarely, leave, read_options, run_command, unknown
+from runner.console.cli import collect_garbage_rarely, leave, read_options, run_command, say, unknown
 from runner.record import SWEEP_RECORD, SWEEPS, Job, jobs_in, sweep_folders
 from runner.tracking.address import Address
 from runner.tracking.connection import failures, open_store
@@ -82,15 +82,15 @@ def _log(folder: Path, jobs: Sequence[Job], joined: bool) -> None:
     tracked = [job for job in jobs if job.run_id]
     if not tracked:
         return
-    store = open_store(Address.holding(tracked[-1]))
-    from runner.tracking.sweeps import log_joined, log_sweep
+    address = Address.holding(tracked[-1])
+    if address.file and not address.file.is_file():
+        say(f"The comparison is not in MLflow: {address.file} is gone. See runner.upload.")
+        return
+    store = open_store(address)
+    from runner.tracking.sweeps import log_again
 
-    with failures(store.address):
-        experiment_id = store.client.get_run(str(tracked[-1].run_id)).info.experiment_id
-        if joined:
-            log_joined(store, folder, experiment_id, {str(job.sweep) for job in tracked})
-        else:
-            log_sweep(store, folder, experiment_id)
+    with failures(address):
+        log_again(store, folder, tracked, joined)
 
 
 if __name__ == "__main__":

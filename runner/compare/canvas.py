@@ -3,6 +3,7 @@
 import math
 import re
 import textwrap
+from functools import lru_cache
 from html import escape
 
 import numpy as np
@@ -57,11 +58,16 @@ def document(title: str, body: str, width: float, height: float) -> str:
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height + top:.0f}" '
         f'viewBox="0 0 {width:.0f} {height + top:.0f}" font-family="gaintree, sans-serif" font-size="12" '
-        f'fill="{INK}"><style>{trees.font_face(content)}</style>'
+        f'fill="{INK}"><style>{_font_face(frozenset(c for c in content if not c.isascii()))}</style>'
         '<rect width="100%" height="100%" fill="#fff"/>'
         + re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", content)  # XML has no way to write these
         + "</svg>\n"
     )
+
+
+@lru_cache(maxsize=16)
+def _font_face(characters: frozenset[str]) -> str:
+    return trees.font_face("".join(characters))
 
 
 def text(x: float, y: float, words: str, extra: str = "") -> str:

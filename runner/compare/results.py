@@ -17,6 +17,7 @@ from runner.evaluation.outcomes import Outcomes
 from runner.record import CONFIGS, Job, text
 
 SMALL_FOLD = 10  # rows
+LARGE_FILE = 4_000_000  # bytes; for a smaller one, threads cost more than they save
 
 
 class Result(Job):
@@ -66,7 +67,8 @@ class Result(Job):
         wanted = csv.ConvertOptions(column_types=types, include_columns=columns, include_missing_columns=True)
         quoted = csv.ParseOptions(newlines_in_values=True)
         path = self.folder / "predictions.csv"
-        return csv.read_csv(path, parse_options=quoted, convert_options=wanted).to_pandas()
+        threads = csv.ReadOptions(use_threads=path.stat().st_size > LARGE_FILE)
+        return csv.read_csv(path, threads, quoted, wanted).to_pandas(use_threads=False)
 
     def add_score(self, metric: Metric) -> None:
         """Score the out-of-fold predictions by a metric that the job did not compute, as it would have."""

@@ -27,9 +27,8 @@ def prepare(address: Address, create: bool, tell: Callable[[str], None]) -> None
         _rebuild(address, file, tell)
     elif state != "current":
         insides.make_current(address.uri, address.artifacts)
-    if file:
-        with _connected(address) as connection:
-            insides.follow_move(connection, address.artifacts, address.own)
+    with _connected(address) as connection:
+        insides.follow_move(connection, address.artifacts, address.own)
 
 
 def check(address: Address) -> str:

@@ -16,7 +16,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.request import url2pathname
+from urllib.parse import urlsplit
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -75,12 +75,15 @@ def make_current(uri: str, artifacts: Path) -> None:
 
 
 def follow_move(connection: "Connection", artifacts: Path, own: bool) -> None:
-    """Point a SQLite store at the files that lie beside it, if both have been moved or copied.
+    """Point a store at its files, if they have been moved, or copied along with a SQLite store.
 
     Buys: outputs/ works anywhere. MLflow stores absolute locations, and has no call to change one.
     A store that is not our own changes only where its files are found at the new place.
     """
-    from sqlalchemy.exc import OperationalError
+    from urllib.request import url2pathname
+
+    from sqlalchemy import text
+    from sqlalchemy.exc import DBAPIError
 
     def moved(table: str, column: str) -> dict[str, str]:
         stored = connection.exec_driver_sql(f"SELECT {column} FROM {table}").scalars()
@@ -88,16 +91,24 @@ def follow_move(connection: "Connection", artifacts: Path, own: bool) -> None:
         return {old[0]: old[2] or "" for old in found if old and old[1] != artifacts.as_uri()}
 
     def repoint(table: str, column: str, old: str, tail: str) -> None:
-        change = f"UPDATE {table} SET {column} = ? WHERE {column} = ?"
-        connection.exec_driver_sql(change, (artifacts.as_uri() + tail, old))
+        change = f"UPDATE {table} SET {column} = :new WHERE {column} = :old"
+        connection.execute(text(change), {"new": artifacts.as_uri() + tail, "old": old})
 
-    if not (experiments := moved("experiments", "artifact_location")):
+    def left(old: str, tail: str) -> bool:
+        """A copy of the files must not take over a database on a server from their original."""
+        root = Path(url2pathname(urlsplit(old.removesuffix(tail)).path))
+        return connection.dialect.name == "sqlite" or not root.exists()
+
+    experiments = {
+        old: tail for old, tail in moved("experiments", "artifact_location").items() if left(old, tail)
+    }
+    if not (experiments and (own or artifacts.is_dir())):
         return
-    with suppress(OperationalError):  # a read-only copy can still be read
+    with suppress(DBAPIError):  # a read-only copy can still be read
         followed = set()
         for table, column in FILE_COLUMNS:
             for old, tail in moved(table, column).items():
-                if (artifacts / url2pathname(tail[1:])).exists():
+                if tail and (artifacts / url2pathname(tail[1:])).exists() and left(old, tail):
                     repoint(table, column, old, tail)
                     followed.add(old.removesuffix(tail))
         for old, tail in experiments.items():

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from csv import DictReader
 from dataclasses import replace
 from functools import cached_property
@@ -13,7 +13,17 @@ from urllib.parse import unquote
 
 import pandas as pd
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, InputTag, LoggedModelOutput, Metric, Param, Run, RunTag
+from mlflow.entities import (
+    Dataset,
+    DatasetInput,
+    InputTag,
+    LoggedModel,
+    LoggedModelOutput,
+    Metric,
+    Param,
+    Run,
+    RunTag,
+)
 from mlflow.exceptions import MlflowException
 
 from runner.record import CONFIGS, RECORD, RESULTS, Job, current_user, text
@@ -78,6 +88,12 @@ class Store:
         while page.token:
             page = self.client.search_runs([experiment_id], where, page_token=page.token)
             yield from page
+
+    def latest(self, where: str = "", experiments: Sequence[str] = ()) -> list[Run]:
+        """The latest of our jobs' runs that passes a filter, if any does; by default in any experiment."""
+        experiments = experiments or [found.experiment_id for found in self.client.search_experiments()]
+        ours = " and ".join(filter(None, ["tags.job_id LIKE '%'", where]))
+        return self.client.search_runs(list(experiments), ours, max_results=1)
 
     def record(self, job: Job) -> None:
         """Bring a job's run up to date. It is marked FINISHED last, so a finished run is whole."""
@@ -183,7 +199,8 @@ class Store:
         return model_id
 
     def _logged_model_for(self, job: Job) -> str:
-        run_id, models, outputs = str(job.run_id), [], None
+        run_id, outputs = str(job.run_id), None
+        models: Sequence[LoggedModel] = []
         if run_id in self.resumed:
             models = self.client.search_logged_models([self.experiment_id], f"source_run_id = '{run_id}'")
             outputs = self.client.get_run(run_id).outputs

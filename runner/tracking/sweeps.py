@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from mlflow.entities import Param, Run
@@ -21,15 +21,18 @@ LONGEST_DESCRIPTION = 7500  # MLflow cuts a tag at 8,000 characters
 
 def log_sweep(store: Store, folder: Path, experiment_id: str) -> None:
     """Bring the store up to date with a sweep whose jobs it already holds."""
-    jobs = [job for job in jobs_in(folder) if job.status != "REPLACED"]
+    ever = jobs_in(folder)
+    jobs = [job for job in ever if job.status != "REPLACED"]
     if not jobs:
         return
     sweep = str(jobs[-1].sweep)  # the folder may have been renamed since
-    runs = list(store.search(experiment_id, tagged("sweep", sweep)))
+    runs = _runs_of(store, experiment_id, jobs)
     rows = _leaderboard(folder, runs) if any(job.status == "FINISHED" for job in jobs) else []
     swept = varying(runs, [key_for(key) for job in jobs for key in job.swept])
     title = title_of(sweep, swept)
-    comparison = _log_comparison(store, folder, experiment_id, runs, sweep, title) if rows else None
+    comparison = (
+        _log_comparison(store, folder, experiment_id, runs, sweep, title, ever[0].id) if rows else None
+    )
 
     row_of = {job_id: (place, row) for place, row in enumerate(rows, 1) for job_id in row["job_ids"].split()}
     job_of, axes = {job.id: job for job in jobs}, chart_axes(runs, swept)
@@ -46,24 +49,37 @@ def log_sweep(store: Store, folder: Path, experiment_id: str) -> None:
     save_view(store, experiment_id, sweep, runs, swept, rows, axes)
 
 
-def log_joined(store: Store, folder: Path, experiment_id: str, sweeps: Iterable[str]) -> None:
-    """Log a comparison of several sweeps. Their own verdicts and views stay as they are."""
-    runs = [run for sweep in sweeps for run in store.search(experiment_id, tagged("sweep", sweep))]
-    _log_comparison(
-        store, folder, experiment_id, runs, f"joined/{folder.resolve().name}", folder.resolve().name
-    )
+def log_again(store: Store, folder: Path, jobs: Sequence[Job], joined: bool) -> None:
+    """Log a rebuilt comparison beside its jobs' runs. Joined sweeps keep their verdicts and views."""
+    for run in store.latest(tagged("sweep", str(jobs[-1].sweep))):
+        experiment_id, name = run.info.experiment_id, folder.resolve().name
+        if joined:
+            runs = _runs_of(store, experiment_id, jobs)
+            _log_comparison(store, folder, experiment_id, runs, name, name, f"joined {jobs[0].id}")
+        else:
+            log_sweep(store, folder, experiment_id)
+
+
+def _runs_of(store: Store, experiment_id: str, jobs: Sequence[Job]) -> list[Run]:
+    """Another folder, or another person, may have used a sweep's name too."""
+    ids, sweeps = {job.id for job in jobs}, {str(job.sweep) for job in jobs}
+    named = (run for sweep in sweeps for run in store.search(experiment_id, tagged("sweep", sweep)))
+    return [run for run in named if run.data.tags.get("job_id") in ids]
 
 
 def _log_comparison(
-    store: Store, folder: Path, experiment_id: str, runs: Sequence[Run], name: str, title: str
+    store: Store, folder: Path, experiment_id: str, runs: Sequence[Run], name: str, title: str, first_job: str
 ) -> str:
     """Put a comparison's files in a run of their own, and give its id. Its description is the leaderboard.
 
     MLflow shows HTML in a frame that no link can leave, so the links to the runs are in Markdown.
     """
     client, rows = store.client, _leaderboard(folder, runs)
-    earlier = next(store.search(experiment_id, tagged("comparison", name)), None)
-    tags = {"comparison": name} | origin("", "python -m runner.compare")
+    earlier = next(
+        store.search(experiment_id, f"{tagged('comparison', name)} and {tagged('first_job', first_job)}"),
+        None,
+    )
+    tags = {"comparison": name, "first_job": first_job} | origin("", "python -m runner.compare")
     run_id = (earlier or client.create_run(experiment_id, None, tags, f"Comparison: {title}")).info.run_id
     files = [path for pattern in COMPARISON_FILES for path in sorted(folder.glob(pattern))]
     for path in files:

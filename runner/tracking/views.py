@@ -54,8 +54,11 @@ def save_view(
         scored = [run for run in runs if name in run.data.metrics]
         sizes = [leaves] if all(leaves in run.data.metrics for run in scored) else []
         charts[name] = ([axes.get(key, key) for key in swept], [*sizes, name])
-    started = min((run.info.start_time for run in runs), default=None)
-    view = insides.saved_view(title_of(sweep, swept), tagged("sweep", sweep), columns, order, charts, started)
+    started = min((run.info.start_time for run in runs), default=0)
+    where = tagged("sweep", sweep)
+    if store.latest(f"{where} and attributes.start_time < {started}", [experiment_id]):  # an earlier namesake
+        where += f" and attributes.start_time >= {started}"
+    view = insides.saved_view(title_of(sweep, swept), where, columns, order, charts, started)
     store.client.set_experiment_tag(experiment_id, insides.VIEW + view_key(sweep), view)
     return view
 
@@ -83,7 +86,7 @@ def list_sweeps(store: Store, only: str | None = None) -> list[Listed]:
         }
         unlisted = {where for title, _, where in views.values() if title is None}
         for where in (*unlisted, tagged("sweep", only) if only else "tags.sweep LIKE '%'"):
-            for latest in store.client.search_runs([experiment_id], where, max_results=1):
+            for latest in store.latest(where, [experiment_id]):
                 sweep = latest.data.tags["sweep"]
                 if where in unlisted or view_key(sweep) not in views:
                     runs = list(store.search(experiment_id, tagged("sweep", sweep)))

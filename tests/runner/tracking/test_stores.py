@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sqlite3
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 import mlflow
@@ -21,6 +22,7 @@ from runner.record import Job, jobs_in
 from runner.tracking import download_model, insides
 from runner.tracking.address import Address
 from runner.tracking.connection import open_store
+from runner.tracking.links import view_key
 from runner.tracking.tracker import Tracker
 from runner.tracking.views import list_sweeps
 
@@ -59,7 +61,7 @@ def check_every_command_refuses(uri, command, unpack_released, monkeypatch):
     shutil.rmtree("outputs/mlartifacts")
     Path("outputs/mlflow.db").unlink()
     for job in jobs_in(SWEEP):
-        Job(**vars(job) | {"tracking_uri": uri}).save()
+        replace(job, tracking_uri=uri).save()
     refusals = [
         command("dataset=fish", f"tracking.uri={uri}"),
         command(f"uri={uri}", "port=0", main=ui.main),
@@ -161,6 +163,28 @@ def test_a_copy_leaves_its_original_alone_and_keeps_registered_models(
     assert [path.name for path in tmp_path.iterdir()] == ["copy"]
 
 
+def test_a_sweep_without_its_store_is_still_compared(command, unpack_released):
+    (unpack_released(Path.cwd()) / "mlflow.db").unlink()
+    done = command("released", main=compare)
+    assert (done.status, "not in MLflow" in done.err, (SWEEP / "table.md").is_file()) == (0, True, True)
+
+
+def test_an_earlier_sweep_of_the_same_name_keeps_its_runs_and_comparison(command, unpack_released):
+    unpack_released(Path.cwd())
+    command("released", main=compare)
+    for job in jobs_in(SWEEP):
+        replace(job, id=job.id[::-1], started=job.started + 60, ended=job.ended + 60, run_id=None).save()
+    (SWEEP / "leaderboard.csv").unlink()
+    command("released", main=compare)
+    assert "Uploaded 2" in command(str(SWEEP), main=upload.main).out
+    store = open_store(Address.of(None))
+    assert len(list(store.search("1", "tags.comparison = 'released'"))) == 2
+    assert len(list(store.search("1", "tags.verdict LIKE 'best%'"))) == 2
+    view = store.client.get_experiment("1").tags[insides.VIEW + view_key("released")]
+    shown = store.search("1", json.loads(json.loads(view)["state"])["searchFilter"])
+    assert {run.info.run_id for run in shown} == {job.run_id for job in jobs_in(SWEEP)}
+
+
 def test_a_named_store_whose_files_are_elsewhere_is_not_repointed(tmp_path, unpack_released):
     outputs = unpack_released(tmp_path)
     shutil.rmtree(outputs / "mlartifacts")
@@ -223,7 +247,9 @@ def test_four_workers_on_a_fresh_store_make_one_experiment(tmp_path, stored_runs
 
 
 @pytest.mark.integration
-def test_a_database_keeps_its_files_in_outputs_and_the_printed_command_opens_it(shell, database, tmp_path):
+def test_a_database_keeps_its_files_in_outputs_and_the_printed_command_opens_it(
+    shell, database, tmp_path, monkeypatch
+):
     uri = database.replace("gaintree@", "gaintree:s3cret@")
     done = shell.run(tmp_path, "runner", "dataset=fish", "cv=none", f"tracking.uri={uri}")
     assert (tmp_path / "outputs/mlartifacts" / done.job["run_id"] / "artifacts/model.json").is_file()
@@ -233,6 +259,13 @@ def test_a_database_keeps_its_files_in_outputs_and_the_printed_command_opens_it(
     assert server.stdout.readline() == "All runs:\n", shell.finish(server).err
     server.terminate()
     shell.finish(server)
+
+    run_id, original = done.job["run_id"], (tmp_path / "outputs/mlartifacts")
+    shutil.copytree(tmp_path / "outputs", tmp_path / "renamed/outputs")
+    monkeypatch.chdir(tmp_path / "renamed")
+    assert open_store(Address.of(uri)).client.get_run(run_id).info.artifact_uri.startswith(original.as_uri())
+    shutil.rmtree(original)
+    assert trees.load(download_model(run_id, uri)).get_n_leaves() >= 1
 
 
 @pytest.mark.integration
