@@ -18,7 +18,7 @@ from trees.pruning.weakest_link import weakest_links
 from trees.tree.routing import predictions
 from trees.tree.tree import Tree
 
-REPEATED_ROWS = 5000  # the folds of a small table are repeated until about this many rows are tested
+REPEATED_ROWS = 10_000  # the folds of a small table are repeated until about this many rows are tested
 LEAST_PRICE = 0.9  # errors: a search can always find two leaves that put one row right
 DISCOUNT = 0.85  # its leaves earn more than greedy ones, so their best price is lower
 TINY = 1e-10  # the price of a leaf when only the loss counts, as a share of the root's loss
@@ -27,7 +27,7 @@ LARGE_TABLE = 2_000_000  # cells; past this, twice the candidates double the tim
 PRICES = 3  # tried in pursuit of a number of leaves
 
 
-SEARCH_AT = PRUNE_AT = 1.0
+SEARCH_AT = 4.0  # by impurity, the search's price; it would fit noise with the small splits
 
 
 def fit_at_alpha(sample: Sample, settings: Settings, pruner: CostComplexity) -> Fit:
@@ -60,7 +60,7 @@ def _price(sample: Sample, settings: Settings, greedy: Fit, pruner: CostComplexi
     typical = weakest_links(greedy.grown, pruner.cost).typical_alphas()
     alpha = float(min(typical[greedy.path["chosen"]][0], greedy.path["alpha"][-1]))
     if sample.classes is None or pruner.cost == "impurity":
-        return alpha * PRUNE_AT
+        return alpha
     mistake = 1.0 if sample.costs is None else sample.costs[sample.costs > 0].min()
     return max(DISCOUNT * alpha, LEAST_PRICE * mistake / sample.size)
 
@@ -73,19 +73,22 @@ def search(
     greedy, workspace = grow(sample, settings), Workspace(sample, settings, cost == "impurity")
     if not greedy.prunable.any():
         return greedy
-    effort = _effort(sample, settings)
+    effort, tops_only = _effort(sample, settings), cost == "impurity" and cap is None
     least = max(price, TINY * greedy.risk(cost)[0])
     if settings.max_depth and workspace.counts_errors:
         workspace.rules["errors_at"] = settings.max_depth - 1
 
     def search_at(alpha: float) -> tuple[Tree, int]:
-        workspace.set_price(SEARCH_AT * max(alpha, least) * greedy.nodes["weight"][0])
+        leaf = max(alpha, least) * greedy.nodes["weight"][0]
+        workspace.set_price(SEARCH_AT * leaf if tops_only else leaf)
         best = [improve(workspace, job, first_subtree(workspace, job), effort) for job in workspace.roots]
         n_leaves = workspace.n_given_leaves + sum(workspace.n_leaves(subtree) - 1 for subtree in best)
-        workspace.set_price(max(alpha, least) * greedy.nodes["weight"][0])
+        workspace.set_price(leaf)
         return assemble(sample, settings, workspace.regrow(best)), n_leaves
 
     found = [greedy]
+    if tops_only:
+        return search_at(least)[0]
     if cap is None:
         found.append(search_at(least)[0])
     else:
@@ -104,7 +107,7 @@ def search(
     costs = price * leaf_counts + [tree.risk(cost)[tree.is_leaf].sum() for tree in pruned]
     best = int(np.where(costs <= costs.min() * (1 + TINY), leaf_counts, np.inf).argmin())
     if price:
-        return found[best if SEARCH_AT == 1 else -1]
+        return found[best]
     closer = costs[best] < costs[0] * (1 - TINY)
     if closer and sample.classes is None and not _clearly_better(sample, pruned[best], pruned[0]):
         notes.append(

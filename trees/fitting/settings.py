@@ -47,7 +47,10 @@ class Settings(Growth):
         )
 
     def n_folds(self, n_rows: int) -> int:
-        return 10
+        """The inner folds where the user names no number. A large table's are few, since each tells much."""
+        if not self.sizes_by_estimates or n_rows < 1000:
+            return 10
+        return 5 if n_rows < 10_000 else 3
 
     def for_trials(self) -> Self:
         """For one of many trees that are grown side by side, judged and thrown away."""

@@ -17,10 +17,9 @@ from trees.threads import parallel_map
 from trees.tree.losses import loss_changes
 from trees.tree.tree import Tree
 
-STRENGTHS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
-NEAR = 0.01
-NEAR_SE = NEAR_EX = 1e9
-ABS = 0
+STRENGTHS = (0.1, 0.5, 2.0, 5.0, 10.0, 20.0, 40.0, 100.0, 300.0, 1000.0)
+NEAR = 0.0125  # of the least loss
+NEAR_OF_EXPLAINED = 0.2  # of what the best tree saves over the root, which may be little of the loss
 
 
 class _Scored(NamedTuple):
@@ -63,25 +62,13 @@ def choose_size(
         size = sample.take(np.flatnonzero(np.bincount(np.concatenate([f[1].rows for f in held_out])))).size
 
     typical = path.typical_alphas()
-
-    def steps(f: _Scored, typical: Array) -> Array:
-        return f.path.steps_at(
-            typical
-            * (path.tree.nodes["weight"][0] / f.path.tree.nodes["weight"][0] if ABS and strengths else 1)
-        )
-
+    steps = [one.path.steps_at(typical * _price_factor(path.tree, one.path.tree, settings)) for one in scored]
     weight = sum(one.held_out.weight[one.held_out.rows].sum() for one in scored)
-    losses = sum(one.losses[:, :, steps(one, typical)] for one in scored) / weight
+    losses = sum(one.losses[:, :, at] for one, at in zip(scored, steps, strict=True)) / weight
     strength = losses[:, 0].argmin(axis=0)
     mean, square = losses[strength, :, np.arange(len(typical))].T
     error = np.sqrt((square - mean**2).clip(0) / size)
-    chosen = _smallest_within(mean, mean.min())
-    slack = {
-        "min": 0.0,
-        "1se": error[chosen],
-        "near": min(NEAR * mean[chosen], NEAR_SE * error[chosen], NEAR_EX * (mean[-1] - mean[chosen])),
-    }[pruner.rule]
-    chosen = _smallest_within(mean, mean[chosen] + slack)
+    chosen = _choose(mean, error, pruner.rule)
 
     table, tree = path.table(chosen) | {"cv_error": mean, "cv_se": error}, path.subtree(chosen)
     if strengths:
@@ -93,12 +80,33 @@ def choose_size(
     )
     fitted = Fit(tree, path.tree, table, float(table["alpha"][chosen]), selection)
     if settings.needs_trials:
-        fitted.trials = [Trial(one.path.subtree(steps(one, typical[chosen])), one.held_out) for one in scored]
+        trees = (one.path.subtree(at[chosen]) for one, at in zip(scored, steps, strict=True))
+        fitted.trials = [Trial(tree, one.held_out) for tree, one in zip(trees, scored, strict=True)]
     return fitted
 
 
-def _smallest_within(loss: Array, limit: float) -> int:
-    return int(np.flatnonzero(loss <= limit * (1 + TIE))[-1])
+def _price_factor(whole: Tree, part: Tree, settings: Settings) -> float:
+    """How much larger a fold's alpha is than the one that it stands for.
+
+    Breiman keeps a leaf's price as a share of the rows. Keeping it in rows, as chance gains are, makes
+    the choice much the same for any number of folds.
+    """
+    return whole.nodes["weight"][0] / part.nodes["weight"][0] if settings.sizes_by_estimates else 1.0
+
+
+def _choose(loss: Array, error: Array, rule: str) -> int:
+    """The last step, and so the smallest tree, whose loss the rule counts as good as the least."""
+
+    def last_within(limit: float) -> int:
+        return int(np.flatnonzero(loss <= limit * (1 + TIE))[-1])
+
+    best = last_within(loss.min())
+    if rule == "min":
+        return best
+    slack = error[best]
+    if rule == "near":
+        slack = min(slack, NEAR * loss[best], NEAR_OF_EXPLAINED * (loss[-1] - loss[best]))
+    return last_within(loss[best] + slack)
 
 
 def _loss_name(sample: Sample, settings: Settings) -> str:
