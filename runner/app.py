@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import yaml
-from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
-from runner.config.compose import Loader
+from runner.config.compose import Loader, expose
 from runner.config.credentials import conceal_override
 from runner.config.errors import explained
 from runner.config.hydra_insides import Hydra
-from runner.config.overrides import as_typed, key_of, quoted
-from runner.config.patterns import expanded
+from runner.config.overrides import as_typed, key_of
+from runner.config.patterns import files_matching
 from runner.console.cli import show
 from trees import InputError
 
@@ -62,14 +61,13 @@ def main(argv: Sequence[str]) -> int:
     words = [conceal_override(word) for word in args.overrides]
     overrides = [as_typed(word, sweeping=True) for word in words]
     master = loader.master(overrides)
+    files = None if args.cfg or args.info else files_matching(master, overrides)
+    sweeping = args.multirun or master.hydra.mode == RunMode.MULTIRUN or bool(files)
+    if files:
+        overrides = [files, *(override for override in overrides if key_of(override) != "dataset.path")]
+    elif not sweeping:
+        overrides = [as_typed(word, sweeping=False) for word in words]
     keys = {key_of(override) for override in overrides}
-    path = [] if "dataset.path" in keys else _path_in_file(master)
-    over_files = [expanded(override) for override in path + overrides]
-    sweeping = args.multirun or master.hydra.mode == RunMode.MULTIRUN or over_files != path + overrides
-    if not sweeping or args.cfg or args.info:
-        overrides = [as_typed(word, sweeping) for word in words]
-    else:
-        overrides = [override for override in over_files if override not in path]
     for key, source in IMPLIED_SOURCES.items():
         if key in keys and "dataset" not in keys and master.dataset.source != source:
             overrides.insert(0, f"dataset={source}")
@@ -90,17 +88,9 @@ def main(argv: Sequence[str]) -> int:
     return run_single(loader, overrides)
 
 
-def _path_in_file(master: DictConfig) -> list[str]:
-    """The path that the chosen dataset's file gives, as an override, since it may be a pattern."""
-    with explained():
-        path = master.dataset.path
-    return [f"dataset.path={quoted('dataset.path', path)}"] if path else []
-
-
 def show_config(config: DictConfig, args: argparse.Namespace) -> None:
     """--cfg. Hydra's own drops the job's keys first, so it cannot resolve a folder named after one."""
-    HydraConfig.instance().set_config(config)
-    OmegaConf.set_readonly(config.hydra, False)
+    expose(config)
     config.hydra.job.num = 0  # so that a sweep's subdir resolves, as the first job's
     with explained():
         values: Any = OmegaConf.to_container(config, resolve=args.resolve, enum_to_str=True)

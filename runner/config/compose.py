@@ -10,6 +10,7 @@ from typing import Any
 
 from hydra import version
 from hydra.core.config_store import ConfigStore
+from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.types import Override
 from hydra.core.utils import JobRuntime, setup_globals
 from hydra.types import RunMode
@@ -26,6 +27,12 @@ from trees import InputError
 
 # A launcher sends its workers a new copy of the loader with every job, so the cache lives out here.
 _composed: dict[tuple[str, ...], DictConfig] = {}
+
+
+def expose(config: DictConfig) -> None:
+    """Let `${hydra:...}` resolve from this config, before Hydra runs a job with it."""
+    HydraConfig.instance().set_config(config)
+    OmegaConf.set_readonly(config.hydra, False)
 
 
 class Loader(hydra_insides.ConfigLoaderImpl):
@@ -92,6 +99,8 @@ class Loader(hydra_insides.ConfigLoaderImpl):
         with explained():
             Keys(config, self.options, self._swept_options).apply(values)
             for key in credentials.KEYS:
+                if OmegaConf.is_interpolation(config[key.partition(".")[0]], "uri"):
+                    expose(config)
                 if (uri := OmegaConf.select(config, key)) and credentials.conceal(uri) != uri:
                     OmegaConf.update(config, key, credentials.conceal(uri))
         task = [override for override in every if not override.is_hydra_override()]

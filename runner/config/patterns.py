@@ -2,15 +2,29 @@
 
 import glob
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from omegaconf import OmegaConf
+from omegaconf import MISSING, DictConfig, OmegaConf
 
+from runner.config.compose import expose
 from runner.config.errors import explained
 from runner.config.overrides import key_of, parsed, quoted
 from trees import InputError
 
 KEY = "dataset.path"
+
+
+def files_matching(master: DictConfig, overrides: Sequence[str]) -> str | None:
+    """The files as an override, if the path that is typed, or else the dataset's own, is a pattern."""
+    written: Any = OmegaConf.to_container(master.dataset)
+    typed = [override for override in overrides if key_of(override) == KEY]
+    line = typed[-1] if typed else f"{KEY}={quoted(KEY, written['path'] or '')}"
+    if not re.search(r"[*?]", line.replace(MISSING, "")):
+        return None
+    expose(master)
+    return None if expanded(line) == line else expanded(line)
 
 
 def expanded(line: str) -> str:

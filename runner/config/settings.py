@@ -11,6 +11,7 @@ from omegaconf import DictConfig, OmegaConf
 
 import trees
 from runner.config import targets
+from runner.config.compose import expose
 from runner.config.errors import explained
 from runner.config.overrides import escaped, verbatim
 from runner.config.schema import OPTIONS, Config, CriterionConfig
@@ -31,8 +32,7 @@ class Settings:
     def of(cls, composed: DictConfig) -> "Settings":
         """From a config that still has its `hydra` node, or from a running job's."""
         if "hydra" in composed:
-            HydraConfig.instance().set_config(composed)  # for ${hydra:...}
-            OmegaConf.set_readonly(composed.hydra, False)
+            expose(composed)
         hydra = HydraConfig.get()
         with explained():
             values = {str(key): _plain(composed[key]) for key in composed if key != "hydra"}

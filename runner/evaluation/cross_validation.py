@@ -1,10 +1,10 @@
 """Cross-validate a learner, fit it on all rows, and score both. Nothing is learned from a test row."""
 
 import time
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -12,28 +12,17 @@ import pandas as pd
 
 import trees
 from runner.evaluation.answers import Answers, answer
+from runner.evaluation.deep_trees import cut_from_deepest
 from runner.evaluation.folds import Fold
 from runner.evaluation.metrics import NAN, metric_for, metric_named, score
 from runner.evaluation.outcomes import Outcomes
 from runner.evaluation.problem import Data
+from runner.evaluation.trials import Trial, agreement, choices, needs_pooling, summaries
 from runner.evaluation.tuning import Tuner
 from runner.record import text
 
 KEPT_MODELS = 10  # the report compares the top splits of this many fold trees
-SMALL_FOLD = 10  # rows
 LARGE_TABLE = 20_000_000  # cells; past this, folds take turns, so that memory holds one fit
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One fold's outcome."""
-
-    answers: Answers
-    guess: Answers
-    facts: dict[str, Any]  # the start of its line in folds.csv
-    scores: dict[str, float]
-    guess_scores: dict[str, float]
-    model: Any  # None past KEPT_MODELS, and for an estimator that is not ours
 
 
 @dataclass(frozen=True)
@@ -56,35 +45,45 @@ class Evaluation:
         return answer(self.model, self.data, X)
 
 
-def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluation:
-    learner, wanted = tuner.learner, tuner.config.metric
-    data, plan = learner.problem.data, learner.problem.plan
-    n_rows, n_features = data.dataset.X.shape
-    at_once = 1 if n_rows * n_features > LARGE_TABLE else min(threads, len(plan.folds) + 1)
-    if learner.is_tree:
-        _ = data.table  # encoded once, before the threads ask for it
+@dataclass(frozen=True)
+class Fitter:
+    """Tunes and fits on some rows. Several threads use one at once."""
 
-    def timed_fit(rows: np.ndarray) -> tuple[Any, dict[str, Any], float]:
+    tuner: Tuner
+    threads: int  # for each fit
+    on_fit: Callable[[], None]
+
+    def timed(self, rows: np.ndarray) -> tuple[Any, dict[str, Any], float]:
         start = time.perf_counter()
-        chosen = tuner.choose(rows, threads // at_once)
-        model = learner.fit(rows, threads // at_once, tuner.parameters(chosen))
-        seconds = time.perf_counter() - start
-        on_fit()
-        return model, chosen, seconds
+        chosen = self.tuner.choose(rows, self.threads)
+        model = self.tuner.learner.fit(rows, self.threads, self.tuner.parameters(chosen))
+        return model, chosen, time.perf_counter() - start
 
-    def final() -> tuple[Any, dict[str, Any], float, float]:
-        model, chosen, seconds = timed_fit(np.arange(n_rows) if plan.order is None else plan.order)
+    def final(self) -> tuple[Any, dict[str, Any], dict[str, float]]:
+        """The model of all rows, what tuning chose for it, and its figures for metrics.json."""
+        learner = self.tuner.learner
+        data, order = learner.problem.data, learner.problem.plan.order
+        n_rows, n_features = data.dataset.X.shape
+        model, chosen, seconds = self.timed(np.arange(n_rows) if order is None else order)
+        self.on_fit()
         X = data.table if learner.is_tree else data.dataset.X
-        return model, chosen, seconds, _main_score(model, data, X, data.y, data.weight)
+        main = metric_for(data.dataset.task, None).name
+        facts = {f"train_{main}": _main_score(model, data, X, data.y, data.weight)}
+        if learner.is_tree:
+            facts |= {"n_leaves": model.get_n_leaves(), "depth": model.get_depth()}
+        if hasattr(model, "n_terms_"):
+            facts["n_terms"] = int(model.n_terms_)
+        return model, chosen, facts | {"n_rows": n_rows, "n_features": n_features, "fit_seconds": seconds}
 
-    def trial(fold: Fold) -> Trial:
-        train = fold.train(n_rows)
-        if (model := learner.cut_from_deepest(fold, threads // at_once)) is None:
-            model, chosen, seconds = timed_fit(train)
+    def trial(self, fold: Fold, keep_model: bool) -> Trial:
+        learner = self.tuner.learner
+        data = learner.problem.data
+        train = fold.train(len(data.y))
+        if (model := cut_from_deepest(learner, fold, self.threads)) is None:
+            model, chosen, seconds = self.timed(train)
         else:
             chosen, seconds = {}, NAN  # it had no fit of its own to time
-            on_fit()
-        answers, guess = Answers.of(model, data, fold.test), Answers.guess(data, train, fold.test)
+        self.on_fit()
         facts: dict[str, Any] = {"repeat": fold.repeat, "fold": fold.number}
         facts |= {"n_train": len(train), "n_test": len(fold.test)}
         facts |= {key: text(value) for key, value in chosen.items()}
@@ -92,28 +91,33 @@ def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluati
         facts["fit_seconds"] = seconds
         if hasattr(model, "teacher_"):
             facts["agreement"] = model.agreement(data.table.take(fold.test))
-        kept = learner.is_tree and any(fold is first for first in plan.folds[:KEPT_MODELS])
-        scores, guess_scores = (score(given.outcomes(data), wanted) for given in (answers, guess))
-        return Trial(answers, guess, facts, scores, guess_scores, model if kept else None)
+        answers, guess = Answers.of(model, data, fold.test), Answers.guess(data, train, fold.test)
+        scores, guess_scores = (score(one.outcomes(data), learner.config.metric) for one in (answers, guess))
+        return Trial(answers, guess, facts, scores, guess_scores, model if keep_model else None)
 
-    steps: list[Callable[[], Any]] = [final, *(partial(trial, fold) for fold in plan.folds)]
-    (model, chosen, seconds, training), *trials = trees.parallel_map(lambda step: step(), steps, at_once)
-    pooling = _needs_pooling(data, plan.folds)
-    metrics, baseline = _summaries(data, trials, wanted, bool(pooling))
-    metrics |= {f"train_{metric_for(data.dataset.task, None).name}": training}
+
+def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluation:
+    learner = tuner.learner
+    data, folds = learner.problem.data, learner.problem.plan.folds
+    at_once = 1 if data.dataset.X.size > LARGE_TABLE else min(threads, len(folds) + 1)
     if learner.is_tree:
-        metrics |= {"n_leaves": model.get_n_leaves(), "depth": model.get_depth()}
-        metrics |= {"n_leaves_mean": float(np.mean([t.facts["n_leaves"] for t in trials]))} if trials else {}
-    if hasattr(model, "n_terms_"):
-        metrics["n_terms"] = int(model.n_terms_)
-    metrics |= {"n_rows": n_rows, "n_features": n_features, "fit_seconds": seconds}
+        _ = data.table  # encoded once, before the threads ask for it
+    fitter = Fitter(tuner, threads // at_once, on_fit)
+    steps: list[Callable[[], Any]] = [fitter.final]
+    steps += [
+        partial(fitter.trial, fold, learner.is_tree and i < KEPT_MODELS) for i, fold in enumerate(folds)
+    ]
+    (model, chosen, facts), *trials = trees.parallel_map(lambda step: step(), steps, at_once)
 
+    pooling = needs_pooling(data, folds)
+    metrics, baseline = summaries(data, trials, learner.config.metric, bool(pooling))
     validation, remarks = _validated(model, data)
-    metrics |= validation
-    remarks += model.notes_ if learner.is_tree else []
-    notes = [*learner.problem.notes, *remarks, *_choices(chosen, trials)]
-    if trials and "agreement" in trials[0].facts:
-        metrics |= _agreement(trials)
+    metrics |= facts | validation | agreement(trials)
+    if learner.is_tree:
+        remarks += model.notes_
+        metrics |= {"n_leaves_mean": fmean(trial.facts["n_leaves"] for trial in trials)} if trials else {}
+
+    notes = [*learner.problem.notes, *remarks, *choices(chosen, trials)]
     scored = [name for name in metrics if f"{name}_std" in metrics]
     pooled = [name for name in scored if pooling and not metric_named(name).row_average]
     if pooled:
@@ -141,63 +145,3 @@ def _validated(model: Any, data: Data) -> tuple[dict[str, float], list[str]]:
     if not isinstance(model, trees.TreeModel):
         line += " Only our trees are pruned by them."
     return {f"validation_{metric.name}": value}, [line]
-
-
-def _agreement(trials: list[Trial]) -> dict[str, float]:
-    """How often tree and teacher give a test row the same class; for regression, their R²."""
-    known = [trial for trial in trials if np.isfinite(trial.facts["agreement"])]
-    values, sizes = ([trial.facts[key] for trial in known] for key in ("agreement", "n_test"))
-    return {"agreement": float(np.average(values, weights=sizes))} if known else {}
-
-
-def _choices(chosen: dict[str, Any], trials: list[Trial]) -> list[str]:
-    notes = []
-    for key, value in chosen.items():
-        counts = Counter(trial.facts[key] for trial in trials).most_common(5)
-        in_folds = (
-            "; the folds chose " + ", ".join(f"{choice} ({n})" for choice, n in counts) if trials else ""
-        )
-        notes.append(f"Tuned on all rows, {key}={text(value)}{in_folds}.")
-    return notes
-
-
-def _needs_pooling(data: Data, folds: list[Fold]) -> str:
-    """Why some scores would mislead fold by fold, if they would."""
-    if len(folds) < 2:
-        return ""
-    if min(len(fold.test) for fold in folds) < SMALL_FOLD:
-        return f"Some folds have fewer than {SMALL_FOLD} rows"
-    k = 0 if data.classes is None else len(data.classes)
-    if k and not all(np.bincount(data.y[fold.test], minlength=k).all() for fold in folds):
-        return "Some folds lack a class"
-    return ""
-
-
-def _summaries(
-    data: Data, trials: list[Trial], wanted: str | None, pooling: bool
-) -> tuple[dict[str, float], dict[str, float]]:
-    """The model's scores, and those of the baseline."""
-
-    def together(parts: list[Answers]) -> dict[str, float]:
-        return score(Answers.joined(parts).outcomes(data), wanted) if pooling else {}
-
-    metrics = _summary([t.scores for t in trials], together([t.answers for t in trials]))
-    baseline = _summary([t.guess_scores for t in trials], together([t.guess for t in trials]))
-    for name in [name for name in baseline if f"{name}_std" in baseline]:
-        if (chance := metric_named(name).chance) is not None:
-            baseline[name] = chance  # a constant ranks nothing; only pooling could suggest otherwise
-    main = (metric_for(data.dataset.task, name).name for name in (None, wanted))
-    return metrics | {f"baseline_{name}": baseline[name] for name in main if name in baseline}, baseline
-
-
-def _summary(by_fold: list[dict[str, float]], together: dict[str, float]) -> dict[str, float]:
-    """Each score's mean and standard deviation over the folds that define it."""
-    summary: dict[str, float] = {}
-    for name in dict.fromkeys(name for fold in by_fold for name in fold):
-        values = np.array([fold[name] for fold in by_fold if np.isfinite(fold.get(name, NAN))])
-        mean = values.mean() if len(values) else NAN
-        value = mean if metric_named(name).row_average else together.get(name, mean)
-        if np.isfinite(value):
-            spread = float(values.std(ddof=1)) if len(set(values)) > 1 else 0.0
-            summary |= {name: float(value), f"{name}_std": spread}
-    return summary

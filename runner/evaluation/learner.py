@@ -11,11 +11,9 @@ from sklearn.base import clone
 import trees
 from runner.config.settings import Settings
 from runner.console.cli import unknown
-from runner.evaluation.folds import Fold
 from runner.evaluation.problem import Problem
 
 WARM_UP_ROWS = 40
-SHARED_TREES, SHARED_CANDIDATES = 500, 4_000_000  # kept for a sweep's other depths; nodes times columns
 
 _warm: set[type] = set()
 
@@ -70,7 +68,7 @@ class Learner:
         if self.is_tree and (costs := parameters.get("cost_matrix")) is not None:
             if np.array(costs, object).shape != (len(classes), len(classes)):
                 raise trees.InputError(
-                    f"algo.cost_matrix needs a row and a column for each class, in order: "
+                    "algo.cost_matrix needs a row and a column for each class, in order: "
                     f"{', '.join(labels)}."
                 )
             found["cost_matrix"] = pd.DataFrame(costs, classes, classes)
@@ -88,35 +86,29 @@ class Learner:
             with suppress(Exception):  # the real fits will say what is wrong, if anything is
                 self.fit(np.arange(0, n, max(1, n // WARM_UP_ROWS)), 1, {})
 
-    def cut_from_deepest(self, fold: Fold, threads: int) -> Any:
-        """A fold's tree as the top of one that a sweep's other depths share; None where that is not exact."""
-        if self.deepest is None or not self.is_tree or self.config.tune.grid:
-            return None
-        depth, shared = self.estimator.max_depth, self.problem.deep_trees
-        if depth is None or not self.estimator.check_params().truncates:
-            return None
-        key = repr((self.config.algo | {"max_depth": self.deepest}, self.config.criterion, self.config.prune))
-        key += f" {fold.repeat} {fold.number}"
-        if key not in shared:
-            most_nodes = SHARED_CANDIDATES / self.problem.data.dataset.X.shape[1]
-            if (
-                len(shared) >= SHARED_TREES
-                or sum(len(model.tree_) for model in [*shared.values()]) > most_nodes
-            ):
-                return None
-            shared[key] = self.fit(fold.train(len(self.problem.data.y)), threads, {"max_depth": self.deepest})
-        return shared[key].truncated(depth)
+    def _for_classes_in(self, rows: np.ndarray, estimator: Any) -> Any:
+        """The estimator without what needs a class that the table has, but these rows lack."""
+        data = self.problem.data
+        if data.classes is None or (present := np.bincount(data.y[rows], minlength=len(data.classes))).all():
+            return estimator
+        unset = ["positive"] if data.positive is not None and not present[data.positive] else []
+        if np.count_nonzero(present) == 1:
+            if not self.is_tree:
+                from sklearn.dummy import DummyClassifier
+
+                return DummyClassifier()
+            unset += ["threshold", "monotonic", "cost_matrix"]
+        return estimator.set_params(**dict.fromkeys(unset)) if self.is_tree else estimator
 
     def fit(self, rows: np.ndarray, threads: int, changes: Mapping[str, Any]) -> Any:
         data, plan = self.problem.data, self.problem.plan
-        dataset, estimator = data.dataset, self.configured(changes)
+        dataset, estimator = data.dataset, self._for_classes_in(rows, self.configured(changes))
         weight = None if dataset.weight is None else data.weight[rows]
         if not self.is_tree:
             from runner.evaluation.foreign import ForeignModel
 
-            return ForeignModel(estimator, threads).fit(
-                dataset.X.take(rows), dataset.y.take(rows).to_numpy(), weight
-            )
+            X, y = dataset.X.take(rows), dataset.y.take(rows).to_numpy()
+            return ForeignModel(estimator, threads).fit(X, y, weight)
         estimator.n_jobs = threads
         held_out = {}
         if (val := dataset.validation) is not None:

@@ -71,7 +71,7 @@ class Problem:
     data: Data
     plan: Plan
     column: pd.Series | None  # of groups or times
-    deep_trees: dict[str, Any] = field(default_factory=dict)  # see Learner.cut_from_deepest
+    deep_trees: dict[str, Any] = field(default_factory=dict)  # see deep_trees.py
 
     @cached_property
     def notes(self) -> list[str]:

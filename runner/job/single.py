@@ -12,6 +12,7 @@ from omegaconf import DictConfig
 from runner.config.compose import Loader
 from runner.config.errors import explained
 from runner.config.hydra_insides import Callbacks, outcome_of
+from runner.config.overrides import escaped
 from runner.config.settings import Settings
 from runner.console import background
 from runner.console.cli import reason, show
@@ -39,6 +40,7 @@ def run_single(loader: Loader, overrides: Sequence[str]) -> int:
         raise InputError("resume=true continues a sweep. Repeat the sweep's command, with its -m.")
     with explained():
         folder = Path(composed.hydra.run.dir)
+    composed.hydra.run.dir = escaped(str(folder.absolute()))
     refuse_to_overwrite(settings, folder, (*RESULTS, *CONFIGS, RECORD))
 
     with Tracker(settings.config.tracking) as tracker:

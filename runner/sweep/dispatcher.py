@@ -6,12 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from hydra.core.hydra_config import HydraConfig
 from hydra.core.utils import JobReturn
 from omegaconf import DictConfig
 
 import trees
-from runner.config.compose import Loader
+from runner.config.compose import Loader, expose
 from runner.config.errors import explained
 from runner.config.hydra_insides import completed
 from runner.config.settings import Settings
@@ -91,7 +90,7 @@ class Dispatcher:
 
     def _expect(self, settings: Settings, config: DictConfig, number: int) -> Path:
         config.hydra.job.id = config.hydra.job.num = number
-        HydraConfig.instance().set_config(config)  # for ${hydra:...}
+        expose(config)
         with explained():
             folder = self.folder / str(config.hydra.sweep.subdir)
         if folder in self.ledger.waiting or folder in self.ledger.ended:

@@ -129,7 +129,7 @@ def gate(mlflow_server):
             self.wfile.write(answer.read())
             return server.close()
 
-        do_GET = do_POST = do_PUT = forward
+        do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
 
         def log_message(self, *args):
             pass

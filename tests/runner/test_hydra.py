@@ -125,3 +125,11 @@ def test_a_sweeper_takes_another_launcher(tmp_path, sweeper):
     hydra_insides.replace_launcher(made, SimpleNamespace(launch=launch))
     made.sweep(["unheard_of=1"])  # which the sweeper's own validation would refuse
     assert set(launched) == {("unheard_of=1",)}
+
+
+@pytest.mark.parametrize("name", ["a.csv", "*.csv"])
+def test_a_datasets_file_may_use_hydras_resolver(command, uncompared, write, name):
+    write(
+        {"a.csv": "x,y\n" + "a,p\nb,q\n" * 4, "mine/dataset/own.yaml": f"path: ${{hydra:runtime.cwd}}/{name}"}
+    )
+    assert command("-cd", "mine", "dataset=own", *QUICK).job["metrics"]["n_rows"] == 8

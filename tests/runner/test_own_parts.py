@@ -173,3 +173,11 @@ def test_resume_notices_an_edit_to_ones_own_code(command, uncompared, write):
     command(*sweep)
     write({"edited.py": CODE.replace(">=", ">")})
     assert "2 finished (1 reused)" in command(*sweep).out
+
+
+def test_a_training_fold_may_lack_the_positive_class(command, write):
+    write({"a.csv": "x,y\n" + "".join(f"{i % 5 / 2},{'bad' if i > 24 else 'good'}\n" for i in range(30))})
+    keys = ["dataset.positive=bad", "algo.threshold=0.2", "algo.monotonic={x:1}", "algo.class_weight={bad:2}"]
+    job = command("dataset.path=a.csv", "cv=time", *keys, *QUICK).job
+    assert set(pd.read_csv(job["folder"] / "predictions.csv").predicted) == {"good"}
+    assert command("dataset.path=a.csv", "cv=time", "algo=linear", *QUICK).status == 0
