@@ -25,7 +25,7 @@ from runner.artifacts.listings import (
 )
 from runner.artifacts.results import Results
 
-LISTED_SEGMENTS, LISTED_COLUMNS, LISTED_GAINS = 500, 500, 1_000  # the CSV files have the rest
+LISTED_ROWS = 500  # of a table; the CSV files have the rest
 WIDEST = 72  # characters in a column of text
 LINE = 15  # points
 TALLEST = 409  # points; Excel's limit for a row
@@ -39,14 +39,14 @@ def write_workbook(path: Path, results: Results, gains: pd.DataFrame | None, pic
         scores = Sheet(book, "Scores", results.title)
         scores.table(score_listing(results), before=describe_model(results))
         scores.paragraphs(results.notes)
-        if segments := segment_listing(results, LISTED_SEGMENTS):
+        if segments := segment_listing(results, LISTED_ROWS):
             Sheet(book, "Segments").long_table(segments, WARNING)
-        if drift := drift_listing(results, LISTED_COLUMNS):
+        if drift := drift_listing(results, LISTED_ROWS):
             Sheet(book, "Drift").long_table(drift, WARNING)
         if picture is not None:
             Sheet(book, "Tree").picture(picture)
         if gains is not None:
-            Sheet(book, "Gain table").long_table(gain_listing(gains, LISTED_GAINS), CHOSEN)
+            Sheet(book, "Gain table").long_table(gain_listing(gains, LISTED_ROWS), CHOSEN)
         Sheet(book, "Data and settings").table(_settings(results))
 
 
