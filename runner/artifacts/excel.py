@@ -1,14 +1,18 @@
 """Write cells of an .xlsx file so that Excel shows each as it is: text never becomes a formula or link."""
 
+import io
 import math
-from collections.abc import Collection, Sequence
-from datetime import date, datetime
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
 from decimal import Decimal
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
 
 from runner.data.cells import as_text, is_text, matches
 from trees import check_limit
@@ -19,6 +23,19 @@ INSTEAD = "That is Excel's limit. Write .csv or .parquet instead."
 DECIMAL = r"-?(0|[1-9]\d{0,14})(\.\d+)?"
 SHORTEST_DECIMAL = r"0|-?[1-9]\d{0,14}|-?(0|[1-9]\d{0,14})\.\d*[1-9]"  # a number is shown exactly so
 ROWS_AT_ONCE = 10_000
+
+
+@contextmanager
+def open_workbook(file: BinaryIO, **options: Any) -> Iterator[Workbook]:
+    """It is written when the block ends well. A full disk is an OSError, as for any other file."""
+    zipped = io.BytesIO()
+    book = Workbook(zipped, options)
+    yield book
+    try:
+        book.close()
+    except FileCreateError as error:  # from its drafts
+        raise error.args[0] from None
+    file.write(zipped.getbuffer())
 
 
 def write_cell(sheet: Any, row: int, column: int, value: Any, style: Any = None) -> None:
@@ -73,11 +90,21 @@ class XlsxWriter:
         self.tables.append(table)
 
     def finish(self) -> None:
-        table = pa.concat_tables(self.tables, promote_options="permissive")
-        book = Workbook(self.file, {"constant_memory": True, "use_zip64": True})
+        with (
+            TemporaryDirectory(ignore_cleanup_errors=True) as drafts,
+            open_workbook(self.file, constant_memory=True, tmpdir=drafts, use_zip64=True) as book,
+        ):
+            self._fill(book, pa.concat_tables(self.tables, promote_options="permissive"))
+
+    def _fill(self, book: Workbook, table: pa.Table) -> None:
         sheet, bold = book.add_worksheet("Scored"), book.add_format({"bold": True})
-        times = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
-        styles = {kind: book.add_format({"num_format": form}) for kind, form in times.items()}
+        day, moment = (
+            book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss")
+        )
+        styles = [
+            day if pa.types.is_date(kind) else moment if pa.types.is_timestamp(kind) else None
+            for kind in table.schema.types
+        ]
         for j, name in enumerate(table.column_names):
             sheet.set_column(j, j, _width(name, table[j]))
             write_cell(sheet, 0, j, name, bold)
@@ -88,8 +115,7 @@ class XlsxWriter:
             columns = map(_values, table.slice(start, ROWS_AT_ONCE).columns, as_numbers)
             for i, values in enumerate(zip(*columns, strict=True), start + 1):
                 for j, value in enumerate(values):
-                    write_cell(sheet, i, j, value, styles.get(type(value)))
-        book.close()
+                    write_cell(sheet, i, j, value, styles[j])
 
     def _holds_numbers(self, name: str, column: pa.ChunkedArray) -> bool:
         if not is_text(column) or name in self.textual:

@@ -14,7 +14,7 @@ from xlsxwriter import Workbook
 import trees
 from runner.artifacts import figures
 from runner.artifacts.description import describe_model
-from runner.artifacts.excel import MAX_CHARACTERS, write_cell
+from runner.artifacts.excel import MAX_CHARACTERS, open_workbook, write_cell
 from runner.artifacts.listings import (
     Column,
     Listing,
@@ -35,7 +35,7 @@ CHOSEN, WARNING = "#e4f1f9", "#fdf0d5"
 
 
 def write_workbook(path: Path, results: Results, gains: pd.DataFrame | None, picture: bytes | None) -> None:
-    with trees.replacing(path) as file, Workbook(file, {"in_memory": True}) as book:
+    with trees.replacing(path) as file, open_workbook(file, in_memory=True) as book:
         scores = Sheet(book, "Scores", results.title)
         scores.table(score_listing(results), before=describe_model(results))
         scores.paragraphs(results.notes)

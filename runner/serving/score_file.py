@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -63,7 +63,8 @@ def refuse_overwriting(output: Path, source: Path) -> None:
 
 
 def _answers(model: Any, X: pd.DataFrame, rule: bool) -> pa.Table:
-    columns = [model.predict(X)]
+    # The type must not depend on the rows, of which a batch may have none.
+    columns = [pd.Series(model.predict(X), dtype=pd.Series(model.tree_.answer[:1]).dtype)]
     if hasattr(model, "classes_"):
         columns += list(model.predict_proba(X).T)
     columns.append(model.apply(X))
@@ -81,14 +82,7 @@ def _writing(output: Path, model: Any, cells: Cells, prediction: str) -> Iterato
         if suffix in SEPARATOR_OF:
             yield CsvWriter(file, SEPARATOR_OF[suffix]).write_table
         elif suffix == ".xlsx":
-            from runner.artifacts.excel import XlsxWriter
-
-            kinds = {feature.name: feature.kind for feature in model.tree_.schema.features}
-            numeric = {name for name, kind in kinds.items() if kind == "number" and cells.decimal == "."}
-            codes = {name for name, kind in kinds.items() if kind == "category"}
-            sheet = XlsxWriter(
-                file, numeric, {*codes, prediction} if cells.decimal == "." else {*cells.names, prediction}
-            )
+            sheet = _sheet(file, model, cells, prediction)
             yield sheet.write_table
             sheet.finish()
         else:
@@ -100,3 +94,13 @@ def _writing(output: Path, model: Any, cells: Cells, prediction: str) -> Iterato
                 opened[0].write_table(table)
 
             yield write
+
+
+def _sheet(file: BinaryIO, model: Any, cells: Cells, prediction: str) -> Any:
+    from runner.artifacts.excel import XlsxWriter
+
+    if cells.decimal != ".":  # 1.234 may be a thousand and more, so it stays as it was spelt
+        return XlsxWriter(file, numeric=(), textual={*cells.names, prediction})
+    features = model.tree_.schema.features
+    numeric, codes = ({f.name for f in features if f.kind == kind} for kind in ("number", "category"))
+    return XlsxWriter(file, numeric, textual={*codes, prediction})

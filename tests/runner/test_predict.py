@@ -234,6 +234,14 @@ def test_totals_and_footnotes_keep_their_place_and_get_no_prediction(score, run)
     assert scored.prediction.tolist() == [*run["expected"][:20], "", ""]
 
 
+def test_a_batch_of_nothing_but_a_total_keeps_parquets_types(score, run, monkeypatch):
+    monkeypatch.setattr("runner.serving.score_file.BATCH_CELLS", 1)
+    text = pd.concat([ROWS] * 4)[:1024].to_csv(index=False) + "Total,,40,1.5,,,\n"
+    Path("in.csv").write_text(text, encoding="utf-8")
+    assert "Scored 1,024 rows" in score("in.csv", "rule=true", output="out.parquet").out
+    assert pd.read_parquet("out.parquet").prediction.isna().tolist() == [False] * 1024 + [True]
+
+
 def test_a_workbook_has_numbers_as_numbers_and_text_as_text(score, run):
     notes = ["=1+1", "http://a.example", "<r><t>b</t></r>", "1.10"]
     ROWS[:4].assign(note=notes, count=[1, 2, 3, 4], card=10**17 + 1).to_csv("in.csv", index=False)
@@ -249,7 +257,9 @@ def test_a_workbook_has_numbers_as_numbers_and_text_as_text(score, run):
 
 
 def test_a_workbook_keeps_the_dates_of_typed_input(score):
-    ROWS[:3].assign(zoned=ROWS.joined[:3].dt.tz_localize("Asia/Shanghai")).to_parquet("in.parquet")
+    ROWS[:3].assign(zoned=ROWS.joined[:3].dt.tz_localize("Asia/Shanghai")).astype(
+        {"joined": "M8[ns]"}
+    ).to_parquet("in.parquet")
     score("in.parquet", output="out.xlsx")
     scored = pd.read_excel("out.xlsx", engine="openpyxl")
     assert scored.joined.tolist() == ROWS.joined[:3].tolist()

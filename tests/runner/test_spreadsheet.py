@@ -1,8 +1,11 @@
 import csv
+import gc
+import io
 
 import pandas as pd
 import pytest
 
+from runner.artifacts.excel import open_workbook
 from runner.artifacts.spreadsheet import write_csv
 
 
@@ -36,3 +39,10 @@ def test_types(tmp_path):
 def test_byte_order_mark_only_where_excel_needs_it(tmp_path, text, start):
     write_csv(pd.DataFrame({"t": [text]}), tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_bytes().startswith(start)
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_a_workbook_that_cannot_be_drafted_raises_the_disks_own_error(tmp_path):
+    with pytest.raises(FileNotFoundError), open_workbook(io.BytesIO(), tmpdir=tmp_path / "gone") as book:
+        book.add_worksheet()
+    gc.collect()  # the zip file that XlsxWriter leaves open complains as it goes

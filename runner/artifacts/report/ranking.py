@@ -39,14 +39,18 @@ def ranking_figures(results: Results, names: Sequence[str], colours: Sequence[st
         figure(
             "roc",
             "ROC",
-            _roc(rankings, colours),
+            _recall_against(
+                ("False positive rate", "True positive rate"),
+                [r.false_positive_rate for r in rankings],
+                series,
+            ),
             "KS is the curve's greatest distance from the diagonal.",
             [f": AUC {score(r.auc())}, KS {score(r.ks())}" for r in rankings],
         ),
         figure(
             "gains",
             "Cumulative gains",
-            _gains(rankings, colours),
+            _recall_against(("Rows taken", "Share of the class found"), [r.share for r in rankings], series),
             "How much of the class is found by taking the likeliest rows first.",
             [f": {percent(min(0.1 * r.lift(0.1), 1))} in the top 10%" for r in rankings],
         ),
@@ -87,19 +91,12 @@ def _series(results: Results, names: Sequence[str], colours: Sequence[str]) -> l
     return [Series(names[k], colours[k], rows.rankings[k]) for k in drawn]
 
 
-def _roc(rankings: list[Ranking], colours: list[str]) -> Markup:
-    chart = Chart(Axis.shares("False positive rate"), Axis.shares("True positive rate"))
+def _recall_against(titles: tuple[str, str], across: list[np.ndarray], series: list[Series]) -> Markup:
+    """ROC and gains differ only in what lies along the bottom."""
+    chart = Chart(*map(Axis.shares, titles))
     chart.guide([0, 1], [0, 1])
-    for ranking, colour in zip(rankings, colours, strict=True):
-        chart.curve(np.append(0, ranking.false_positive_rate), np.append(0, ranking.recall), colour)
-    return chart.svg()
-
-
-def _gains(rankings: list[Ranking], colours: list[str]) -> Markup:
-    chart = Chart(Axis.shares("Rows taken"), Axis.shares("Share of the class found"))
-    chart.guide([0, 1], [0, 1])
-    for ranking, colour in zip(rankings, colours, strict=True):
-        chart.curve(np.append(0, ranking.share), np.append(0, ranking.recall), colour)
+    for x, one in zip(across, series, strict=True):
+        chart.curve(np.append(0, x), np.append(0, one.ranking.recall), one.colour)
     return chart.svg()
 
 
