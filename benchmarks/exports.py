@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable
-from time import perf_counter
+from time import process_time
 from typing import Any
 
 import duckdb
@@ -37,7 +37,9 @@ def in_duckdb(model: Any, X: pd.DataFrame) -> Callable[[], np.ndarray]:
 
 
 def in_onnx_runtime(model: Any, X: pd.DataFrame) -> Callable[[], np.ndarray]:
-    session = onnxruntime.InferenceSession(model.export("onnx"))
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # idle threads spin, which would count
+    session = onnxruntime.InferenceSession(model.export("onnx"), options)
     columns = {field.name: X[[field.name]].to_numpy() for field in session.get_inputs()}
 
     def batch(start: int) -> np.ndarray:
@@ -51,14 +53,14 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.exports", description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000, help="to score (10,000,000)")
     X = table(parser.parse_args().rows, seed=1)[0]
-    print("| Tree | Leaves | Scored by | Seconds | Rows that differ |\n|---|---|---|---|---|")
+    print("| Tree | Leaves | Scored by | CPU seconds | Rows that differ |\n|---|---|---|---|---|")
     for model in trees.CARTClassifier(), trees.C45Classifier():
         expected = model.fit(*table(TRAINING_ROWS, seed=0)).predict(X)
         for name, prepare in ("DuckDB", in_duckdb), ("ONNX Runtime", in_onnx_runtime):
             score = prepare(model, X)
-            start = perf_counter()
+            start = process_time()
             found = score()
-            seconds, wrong = perf_counter() - start, np.count_nonzero(found != expected)
+            seconds, wrong = process_time() - start, np.count_nonzero(found != expected)
             print(f"| {type(model).__name__} | {model.get_n_leaves():,} | {name} | {seconds:.3g} | {wrong} |")
 
 
