@@ -37,6 +37,7 @@ OPTIONS: dict[str, type] = {
     **dict.fromkeys(["spread", "short"], bool),
     "scale": float,
 }
+LONG_SQL = 50_000  # characters
 SQL_OUTPUTS = ("prediction", "probability", "node")
 FORMAT_OF = {"py": "python", "txt": "text", "gv": "dot", "xml": "pmml", "yaml": "start"}
 
@@ -71,6 +72,8 @@ def main(argv: Sequence[str]) -> int:
         cli.say(
             "This is plain SQL, for SQLite, PostgreSQL and DuckDB only. Name your database with dialect=."
         )
+    if options.get("dialect") == "postgres" and len(content) > LONG_SQL:
+        cli.say("PostgreSQL can spend minutes compiling SQL this long. Run `SET jit = off` before it.")
     return 0
 
 

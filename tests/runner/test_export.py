@@ -51,6 +51,12 @@ def test_the_files_name_gives_the_format(run, model, tmp_path):
     assert "dialect=" in done.err
 
 
+def test_long_sql_for_postgres_comes_with_advice(run, monkeypatch):
+    assert not run("format=sql", "dialect=postgres").err
+    monkeypatch.setattr(export, "LONG_SQL", 10)
+    assert "SET jit = off" in run("format=sql", "dialect=postgres").err
+
+
 def test_it_never_overwrites_a_model(run, model, tmp_path):
     model.save(tmp_path / "other.json")
     (tmp_path / "link.sql").hardlink_to(tmp_path / "other.json")

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import trees
 from tests.conftest import unavailable
@@ -39,6 +40,11 @@ MODELS = {
     "poisson": lambda: trees.CARTRegressor(prune=None, criterion="poisson", max_depth=4),
     "monotonic": lambda: trees.CARTRegressor(prune=None, monotonic={"order": 1, "t_node": -1}, shrinkage=2.0),
     "lookahead_regressor": lambda: trees.LookaheadRegressor(max_leaf_nodes=6),
+}
+# These too are deployed, but neither their working nor their nested dict follows from the rows alone.
+DEPLOYED = MODELS | {
+    "distilled": lambda: trees.DistilledClassifier(teacher=LogisticRegression(), synthetic_rows=1000),
+    "model_tree": lambda: trees.ModelTreeRegressor(prune=None, max_depth=2),
 }
 LEVELS = ["O'Brien", "a & b", "<5", 'x,"y"', "</script>", "=1+1", "${x}", "真", "", "None", "010", "a\\"]
 AWKWARD = [
@@ -80,7 +86,7 @@ def fitted(name, seed):
     signal = (
         base + X['the "level"'].isin(LEVELS[1::2]) + (X["day"] > "2024-02-29") + random.normal(size=90) / 2
     )
-    model = MODELS[name]()
+    model = DEPLOYED[name]()
     labels = [["no", "it's", "是"], [10, -2, 5], ["1", "01", "NA"]][seed % 3]
     y = (
         np.exp(signal / 2)

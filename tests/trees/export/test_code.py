@@ -20,8 +20,6 @@ from trees.kernels.records import SPREAD
 def agree(in_sqlite, as_module):
     def check(model, table):
         expected = model.predict(table).tolist()
-        if model.tree_.formulas is not None:
-            expected = pytest.approx(expected, rel=1e-12)
         assert in_sqlite(model.export("sql"), table) == expected
         predict = as_module(model.export("python"))["predict"]
         assert [predict(row) for row in table.to_dict("records")] == expected
@@ -34,9 +32,9 @@ def test_every_algorithm_on_missing_values_and_unseen_levels(case, agree):
     agree(case.model, case.rows)
 
 
-def test_sql_without_nesting(case, agree, monkeypatch):
+def test_sql_without_nesting(case, in_sqlite, monkeypatch):
     monkeypatch.setattr(cases, "MAX_NESTING", 1)
-    agree(case.model, case.rows)
+    assert in_sqlite(case.model.export("sql"), case.rows) == case.model.predict(case.rows).tolist()
 
 
 def test_a_python_regressor_has_no_probabilities(as_module):

@@ -8,15 +8,15 @@ import pandas as pd
 import pytest
 
 import trees
-from tests.trees.export.conftest import AWKWARD, MODELS, fitted
+from tests.trees.export.conftest import AWKWARD, DEPLOYED, fitted
 from tests.trees.export.scorers import check
 from trees.kernels.records import SPREAD
 from trees.tree.formulas import Formula, Formulas, Term
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", DEPLOYED)
 def test_every_algorithm_on_missing_values_and_unseen_levels(name, scorer):
-    case = fitted(name, 2 * (list(MODELS).index(name) % 2))
+    case = fitted(name, 2 * (list(DEPLOYED).index(name) % 2))
     assert case.model.get_n_leaves() > 1
     check(scorer, case.model, case.rows)
 

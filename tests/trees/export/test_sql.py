@@ -173,8 +173,9 @@ def test_text_under_other_rules_for_escapes(name, change, undo, request):
 
 
 @pytest.mark.parametrize("name", ["sqlite", "duckdb", pytest.param("postgresql", marks=integration)])
-def test_plain_sql_runs_in_three_databases(name, request):
-    case = fitted("c45_costs", 0)
+@pytest.mark.parametrize("algorithm", ["c45_costs", "model_tree"])
+def test_plain_sql_runs_in_three_databases(name, algorithm, request):
+    case = fitted(algorithm, 0)
     check(request.getfixturevalue(name), case.model, case.rows, dialect=None)
 
 

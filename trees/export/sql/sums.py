@@ -21,7 +21,7 @@ from trees.kernels.records import SPREAD, STOP, Array
 from trees.tree.tree import VOTE_TOLERANCE, Tree
 
 MAX_RUN = 8  # steps of a path that nest, and operands that stand side by side
-MAX_CHARACTERS = 64_000_000
+MAX_CHARACTERS = 16_000_000  # about the longest statement that MariaDB takes by default
 MAX_NODE_DEPTH = 200  # `main_node` must multiply in order, and so cannot cut a path in two
 ZERO = "0e0"
 
