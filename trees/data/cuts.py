@@ -55,7 +55,7 @@ def read_cuts(feature: Feature, given: Any, values: Array) -> Cuts:
     about = f"The cuts of {feature.name!r}"
     if feature.kind == "category":
         raise InputError(f"cuts names {feature.name!r}, which holds levels. Cuts are for numbers and dates.")
-    if isinstance(given, Sequence | np.ndarray | pd.Index) and not isinstance(given, str):
+    if isinstance(given, Sequence | np.ndarray | pd.Index | pd.Series) and not isinstance(given, str):
         listed = encode_column(feature, pd.Series(list(given), dtype=object))
         if not len(listed) or not np.isfinite(listed).all():
             raise InputError(f"{about} must list at least one threshold, and only finite ones.")

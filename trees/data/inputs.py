@@ -57,30 +57,35 @@ def training_sample(
         costs=costs,
         groups=_spread(groups, table),
         time_ordered=bool(time_ordered),
+        is_fold=len(rows) < len(table.values),
     )
 
 
 def validation_sample(training: Sample, X: Any, y: Any, sample_weight: Any) -> Sample:
-    """Rows to judge on, encoded as the training rows are."""
+    """Rows to judge on, encoded as the training rows are. A class that is not learned is left out."""
     if X is None or y is None:
         raise InputError("Give X_val and y_val together.")
     table = X if isinstance(X, Table) else Table.encoded(X, training.table.schema)
     if not len(table):
         raise InputError("There are no validation rows.")
+    if table.schema != training.table.schema:
+        raise InputError("X_val is a Table with other columns or levels than X. Give it as a DataFrame.")
     y, weight = targets.one_column(y, "y_val", len(table)), targets.encode_weights(sample_weight, len(table))
-    numbers, klass = np.empty(0), np.zeros(len(table), np.uint16)
+    rows, numbers, klass = table.positions(), np.empty(0), np.zeros(len(table), np.uint16)
     if training.classes is None:
         numbers = targets.encode_numbers(y)
     else:
         found = pd.Index(training.classes).get_indexer(y)
-        if found.min() < 0:
+        if found.min() < 0 and not training.is_fold:
             raise InputError(
                 f"y_val has the class {np.asarray(y)[found < 0].tolist()[0]!r}, which no training row has."
             )
-        klass = found.astype(np.uint16)
+        rows, klass = rows[np.isin(found, training.klass[training.rows])], found.clip(0).astype(np.uint16)
+        if not len(rows):
+            raise InputError("No validation row has a class that the training rows have.")
     return Sample(
         table=table.whole(),
-        rows=table.positions(),
+        rows=rows,
         target=training.target,
         y=_spread(numbers, table),
         klass=_spread(klass, table),
@@ -99,7 +104,7 @@ def find_positive(sample: Sample, label: Any, needed_by: str | None) -> int | No
     if label is not None:
         if label in classes or str(label) in names:
             return names.index(str(label)) if str(label) in names else classes.index(label)
-        if len(sample) < len(sample.table) and not needed_by:  # a fold may lack it
+        if sample.is_fold and (not needed_by or len(classes) == 1):
             return None
         raise InputError(
             f"positive is {label!r}, which is not a class. The classes are: {', '.join(names[:20])}."

@@ -27,11 +27,10 @@ class Sample:
     costs: Array | None
     groups: Array | None = None
     time_ordered: bool = False
+    is_fold: bool = False  # it was given as a part of its table, so it may lack a class or a level
     positive: int | None = None  # the position of the class of interest
     monotonic: Array | None = None  # as in Tree
-    cuts: dict[int, Cuts] = field(
-        default_factory=dict
-    )  # by column; the table's values are rounded up to them
+    cuts: dict[int, Cuts] = field(default_factory=dict)  # by column; the table is rounded up to them
     validation: "Sample | None" = None  # the rows to judge on, in place of inner folds
 
     def __len__(self) -> int:

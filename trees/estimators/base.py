@@ -37,17 +37,15 @@ class BaseTree(Parameters, BaseEstimator):
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn. `prune__alpha` and the like replace the pruner with a changed copy."""
-        own = {
-            key.removeprefix("prune__"): params.pop(key) for key in list(params) if key.startswith("prune__")
-        }
+        nested = [key for key in params if key.startswith("prune__")]
+        options = {key.removeprefix("prune__"): params.pop(key) for key in nested}
         super().set_params(**params)
-        if own:
+        if options:
             pruner: Any = self._pruner(self._preset())
-            for key in own.keys() - {
-                field.name for field in (fields(pruner) if is_dataclass(pruner) else ())
-            }:
-                raise InputError(f"prune__{key} is no parameter of the pruner, which is {pruner}.")
-            self.prune = replace(pruner, **own)
+            known = [field.name for field in fields(pruner)] if is_dataclass(pruner) else []
+            if unknown := options.keys() - known:
+                raise InputError(f"prune__{min(unknown)} is no parameter of the pruner, which is {pruner}.")
+            self.prune = replace(pruner, **options)
         return self
 
     def fit(
@@ -89,14 +87,12 @@ class BaseTree(Parameters, BaseEstimator):
         self._constrain(sample, settings)
         if X_val is not None or y_val is not None:
             sample.validation = inputs.validation_sample(sample, X_val, y_val, sample_weight_val)
-        if not isinstance(X, Table):
-            settings = replace(settings, owns_table=True)
-        elif len(X) < len(X.values):  # a fold may lack the rows that a given split needs
-            settings = replace(settings, insists=False)
+        settings = replace(settings, owns_table=not isinstance(X, Table), insists=not sample.is_fold)
         return self.adopt(finish(self._fit(sample, settings), sample, settings))
 
     def _constrain(self, sample: Sample, settings: Settings) -> None:
-        if settings.threshold is not None and sample.n_classes != 2:
+        """Note the positive class, the monotonic columns and the cuts in the sample."""
+        if settings.threshold is not None and sample.n_classes not in ((1, 2) if sample.is_fold else (2,)):
             raise Meaningless(f"threshold is for two classes, and the target has {sample.n_classes}.")
         if sample.classes is not None:
             needed_by = (
@@ -170,11 +166,9 @@ class BaseTree(Parameters, BaseEstimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
-        return (
-            state | {"_fitted": replace(self._fitted, grown=None, decisions=None)}
-            if "tree_" in state
-            else state
-        )
+        if "tree_" in state:
+            state["_fitted"] = replace(self._fitted, grown=None, decisions=None)
+        return state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

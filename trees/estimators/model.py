@@ -105,10 +105,10 @@ class TreeModel(Readable):
         >>> trees.ID3Classifier().fit([[1], [2], [3]], list("aba")).truncated(1).get_depth()
         1
         """
-        check_number(
-            "max_depth", max_depth, 0, np.inf if self.max_depth is None else self.max_depth, whole=True
-        )
-        if not self.check_params().truncates:
+        settings = self.check_params()
+        allowed = np.inf if settings.max_depth is None else settings.max_depth
+        check_number("max_depth", max_depth, 0, allowed, whole=True)
+        if not settings.truncates:
             raise InputError("This tree's top depends on what was grown below it. Fit again with max_depth.")
         shallow = copy.copy(self).set_params(max_depth=max_depth)
         return shallow.adopt(self._tree.collapse(self._tree.depth >= max_depth))

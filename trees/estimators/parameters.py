@@ -93,10 +93,8 @@ class Parameters:
             depth = PRE_DEPTH if depth is None else depth
             if not preset.multiway or preset.quinlan:
                 leaf = leaf or PRE_ROWS
-            elif (
-                split == 2 and leaf is None
-            ):  # a limit on leaves would let one rare level rule out its column
-                split = 2 * PRE_ROWS
+            elif split == 2 and leaf is None:
+                split = 2 * PRE_ROWS  # a limit on leaves would let one rare level rule out its column
         return {
             "max_depth": depth,
             "min_samples_split": split,

@@ -19,10 +19,8 @@ def finish(fitted: Fit, sample: Sample, settings: Settings) -> Fit:
     if len(fitted.tree) == 1:
         fitted.notes.append(f"The tree is one leaf: {_why_one_leaf(fitted, sample, settings)}")
     if settings.start is not None:
-        left_out = count_splits(settings.start) - np.count_nonzero(
-            ~fitted.tree.prunable & ~fitted.tree.is_leaf
-        )
-        if left_out > 0:
+        made = np.count_nonzero(~fitted.tree.prunable & ~fitted.tree.is_leaf)
+        if (left_out := count_splits(settings.start) - made) > 0:
             fitted.notes.append(
                 f"{left_out} of the given splits could not be made on the rows that grew the tree."
             )
@@ -48,10 +46,8 @@ def _name_ordered_levels(tree: Tree) -> Tree:
     levels["level"] = np.arange(len(levels)) - np.repeat(stop - count, count)
     above = levels["level"] > np.repeat(pool["threshold"][which], count)
     levels["branch"] = above ^ np.repeat(pool["kind"][which] == REVERSED, count)
-    pool["level_start"][which], pool["level_stop"][which] = (
-        len(tree.levels) + stop - count,
-        len(tree.levels) + stop,
-    )
+    pool["level_start"][which] = len(tree.levels) + stop - count
+    pool["level_stop"][which] = len(tree.levels) + stop
     pool["kind"][which], pool["threshold"][which], pool["gap"][which] = SUBSET, 0.0, 0.0
     tests, gains = pool[: len(tree.tests)], pool[len(tree.tests) :]
     return replace(tree, tests=tests, gains=gains, levels=concatenate([tree.levels, levels]))

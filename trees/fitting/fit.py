@@ -24,11 +24,8 @@ Learn = Callable[[Sample, Settings], Fit]
 def grow_and_prune(sample: Sample, settings: Settings) -> Fit:
     pruner = settings.pruner
     if isinstance(pruner, CostComplexity):
-        return (
-            lookahead.fit_at_alpha(sample, settings, pruner)
-            if settings.effort
-            else _ccp(sample, settings, pruner)
-        )
+        size = lookahead.fit_at_alpha if settings.effort else _ccp
+        return size(sample, settings, pruner)
 
     notes: list[str] = []
     judged_on = sample
@@ -43,8 +40,7 @@ def grow_and_prune(sample: Sample, settings: Settings) -> Fit:
         notes.append("There were too few rows or groups to set some aside, so the tree is not pruned.")
     if pruner is None or not len(judged_on):
         return Fit(grown, grown, notes=notes)
-    if type(pruner).prune is HeldOutPruner.prune:
-        assert isinstance(pruner, HeldOutPruner)
+    if isinstance(pruner, HeldOutPruner) and type(pruner).prune is HeldOutPruner.prune:  # not overridden
         decisions = pruner.judge(grown, judged_on)
         return Fit(pruner.carry_out(grown, decisions), grown, decisions=decisions, notes=notes)
     tree = pruner.prune(grown, judged_on)

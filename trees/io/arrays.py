@@ -9,8 +9,10 @@ import numpy as np
 
 from trees.data.schema import Feature, Schema
 from trees.errors import MAX_CLASSES, InputError, check_limit
+from trees.kernels.criteria import CRITERIA
 from trees.kernels.records import (
     BY_POLICY,
+    CUTS,
     KNOWN,
     LEVEL,
     MULTIWAY,
@@ -112,8 +114,9 @@ def read_tree(content: dict[str, Any]) -> Tree:
         require(0 < costs.max() < np.inf and costs.min() >= 0, "the costs are not positive")
     require(0 <= content["shrinkage"] < np.inf, "the shrinkage is out of range")
     require([isinstance(content[key], str) for key in ("target", "criterion")], "a name is not text")
+    require(content["criterion"] in CRITERIA, f"{content['criterion']!r} is no criterion")
     schema = Schema(features, bool(content["named"]))
-    return Tree(
+    tree = Tree(
         schema=schema,
         target=content["target"],
         classes=classes,
@@ -128,6 +131,11 @@ def read_tree(content: dict[str, Any]) -> Tree:
         **_read_decision(content, classes),
         **_read_estimates(content, schema, value.shape),
     )
+    if tree.monotonic is not None:
+        splits = tests[nodes["test_start"][~tree.is_leaf]]
+        bounded = (tree.monotonic[splits["feature"]] != 0) & (splits["kind"] != KNOWN)
+        require(nodes["n_children"][~tree.is_leaf][bounded] >= 2, "a monotonic split lacks a branch")
+    return tree
 
 
 def _read_decision(content: dict[str, Any], classes: Array | None) -> dict[str, Any]:
@@ -150,9 +158,12 @@ def _read_estimates(content: dict[str, Any], schema: Schema, shape: tuple[int, .
     monotonic, taught, formulas = content["monotonic"], content["taught"], content["formulas"]
     if monotonic is not None:
         monotonic = _read_numbers(monotonic, "monotonic", "i1", len(schema.features))
-        require(shape[1] <= 2 and (abs(monotonic) <= 1).all(), "the monotonic directions are not valid")
+        suits = content["classes"] is None or (shape[1] == 2 and content["positive"] is not None)
+        require(suits and (abs(monotonic) <= 1).all(), "the monotonic directions are not valid")
     if taught is not None:
         taught = _read_numbers(taught, "taught", "f8", shape[0] * shape[1]).reshape(shape)
+        shares = (taught >= 0).all() and np.allclose(taught.sum(axis=1), 1, atol=1e-4)
+        require(content["classes"] is None or shares, "the teacher's probabilities are not valid")
     if formulas is not None:
         require(content["classes"] is None, "a tree of classes has formulas")
         formulas = Formulas.from_json(formulas, shape[0], schema)
@@ -231,6 +242,7 @@ def _read_tests(
     suits = np.where(holds == "category", by_level, by_threshold) | (kind == KNOWN)
     suits |= (kind == NO_SPLIT) & (tests["ruled_out"] > 0) & (name == "gain")
     require((tests["missing"] >= BY_POLICY) & (tests["missing"] <= 1), "missing values have no such branch")
+    require((tests["ruled_out"] >= 0) & (tests["ruled_out"] <= CUTS), "a test is ruled out by no limit")
     require(suits & (by_level == (count > 0)), "a test does not suit its feature")
     require(np.abs(tests["threshold"][holds == "date"]) < _LAST_SECOND, "a date is out of range")
 

@@ -14,6 +14,8 @@ def from_version_1(model: dict[str, Any]) -> None:
     params, tree = model["params"], model["tree"]
     if model["estimator"].startswith("CART"):
         params["variant"] = "textbook"
+    if params["prune"] == "pre":  # it limited the leaves of multiway splits too
+        params["min_samples_leaf"] = params["min_samples_leaf"] or 5
     model["selection"] = None if model["path"] is None else _selection(params, tree, model["path"])
     tree |= dict.fromkeys(["class_weight", "positive", "threshold", "monotonic", "taught", "formulas"])
     for feature in tree["features"]:

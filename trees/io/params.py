@@ -40,7 +40,8 @@ def write_param(value: Any) -> Any:
     if isinstance(value, date | np.datetime64):
         return str(value)
     if hasattr(value, "__array__"):
-        value = np.asarray(value).tolist()
+        array = np.asarray(value)
+        value = (array.astype(str) if array.dtype.kind == "M" else array).tolist()
     if isinstance(value, list | tuple | set | range):
         return [write_param(item) for item in value]
     if isinstance(value, str | int | float | None):

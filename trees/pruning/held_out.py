@@ -6,8 +6,6 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from trees.errors import check_number
 from trees.pruning.base import Pruner
 
@@ -47,6 +45,8 @@ class HeldOutPruner(Pruner):
         return tree.collapse(decisions.node[~decisions.kept])
 
     def judge(self, tree: Tree, sample: Sample) -> Decisions:
+        import numpy as np
+
         from trees.tree.losses import loss_changes
 
         losses = loss_changes(tree, sample, np.arange(len(tree)))[0, 0]
@@ -78,9 +78,9 @@ class ReducedError(HeldOutPruner):
 
     def _decide(self, tree: Tree, change: Array, whole: float) -> tuple[Array, Array, Array, Array]:
         cut, change = tree.no_worse_as_leaves(change, tree.risk() * tree.nodes["weight"][0])
-        node = np.flatnonzero(tree.prunable)[::-1]
-        taken = np.where(cut[node], change[node], 0.0)
-        return node, ~cut[node], whole + np.cumsum(taken) - taken, change[node]
+        node = tree.prunable.nonzero()[0][::-1]
+        taken = cut[node] * change[node]
+        return node, ~cut[node], whole + taken.cumsum() - taken, change[node]
 
 
 @dataclass(frozen=True)
@@ -102,10 +102,11 @@ class Early(HeldOutPruner):
 
     def _decide(self, tree: Tree, change: Array, whole: float) -> tuple[Array, Array, Array, Array]:
         splits = (change > 1e-10 * tree.risk() * tree.nodes["weight"][0]) | ~tree.prunable
-        reached = np.ones(len(tree), bool)
+        reached = tree.depth == 0
         for generation in tree.generations[1:]:
-            reached[generation] = (reached & splits)[tree.parent[generation]]
-        node = np.flatnonzero(reached & ~tree.is_leaf)
-        saved = np.where(splits[node], change[node], 0.0)
-        without = whole + change.sum() - (np.cumsum(saved) - saved)
+            parent = tree.parent[generation]
+            reached[generation] = reached[parent] & splits[parent]
+        node = (reached & ~tree.is_leaf).nonzero()[0]
+        saved = splits[node] * change[node]
+        without = whole + change.sum() - (saved.cumsum() - saved)
         return node, splits[node], without - change[node], change[node]

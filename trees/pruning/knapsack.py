@@ -6,9 +6,12 @@ from trees.kernels.records import Array
 from trees.tree.tree import Tree
 
 
-def best_pruning(tree: Tree, max_leaves: int, cost: str = "error") -> Tree:
-    """The subtree of a binary tree with the least loss among those of at most `max_leaves` leaves."""
-    risk = tree.risk(cost)
+def best_pruning(tree: Tree, max_leaves: int, cost: str | Array = "error") -> Tree:
+    """The subtree of a binary tree with the least loss among those of at most `max_leaves` leaves.
+
+    `cost` names what the loss measures, or gives it for each node.
+    """
+    risk = tree.risk(cost) if isinstance(cost, str) else cost
     least: dict[int, Array] = {}  # least[t][k - 1] is the least loss of t's subtree with k leaves
     on_left: dict[int, Array] = {}  # and how many of those k are on its left
     for node in reversed(range(len(tree))):

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from trees.errors import check_number
 from trees.pruning.base import Pruner
 
@@ -19,8 +17,16 @@ if TYPE_CHECKING:
 class MinimumError(Pruner):
     """Prune where a leaf's expected error is no more than its branches', weighted by their size.
 
-    With no `m` the expectation is Laplace's: one imagined row of each class. Otherwise it is the
-    m-estimate: m imagined rows in the proportions of the training set.
+    Parameters
+    ----------
+    m : float, optional
+        So many rows are imagined at each node, in the proportions of the training set (the m-estimate).
+        By default one of each class is (Laplace's rule).
+
+    Examples
+    --------
+    >>> import trees
+    >>> model = trees.ID3Classifier(prune=trees.MinimumError(m=8))
     """
 
     m: float | None = None
@@ -33,6 +39,6 @@ class MinimumError(Pruner):
 
     def prune(self, tree: Tree, sample: Sample) -> Tree:
         weight, root = tree.nodes["weight"], tree.value[0]
-        imagined = np.sign(root) if self.m is None else self.m * root / weight[0]
+        imagined = 1.0 * (root > 0) if self.m is None else self.m * root / weight[0]
         error_rate = 1 - (tree.value + imagined).max(axis=1) / (weight + imagined.sum())
         return tree.collapse_if_no_worse(tree.drop(weight * error_rate), weight)

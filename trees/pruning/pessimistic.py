@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from trees.pruning.base import Pruner
 
 if TYPE_CHECKING:
@@ -16,7 +14,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Pessimistic(Pruner):
-    """A subtree stays only if its corrected errors beat a leaf's by more than one standard error."""
+    """A subtree stays only if its corrected errors beat a leaf's by more than one standard error.
+
+    Examples
+    --------
+    >>> import trees
+    >>> model = trees.ID3Classifier(prune=trees.Pessimistic())
+    """
 
     title = "Pessimistic pruning"
     counts_errors = True
@@ -24,5 +28,5 @@ class Pessimistic(Pruner):
     def prune(self, tree: Tree, sample: Sample) -> Tree:
         weight, as_leaf = tree.nodes["weight"], tree.errors + 0.5
         as_subtree = tree.leaf_sum(as_leaf)
-        standard_error = np.sqrt((as_subtree * (weight - as_subtree) / weight).clip(0))
+        standard_error = (as_subtree * (weight - as_subtree) / weight).clip(0) ** 0.5
         return tree.collapse(as_leaf <= (as_subtree + standard_error) * (1 + 1e-10))

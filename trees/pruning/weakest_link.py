@@ -32,6 +32,11 @@ class Path(NamedTuple):
         by_step = np.roll(change, 1, axis=-1)[..., : len(self.node) + 1]
         return by_step.cumsum(axis=-1).clip(0)
 
+    def leaf_totals(self, amount: Array) -> Array:
+        """The total over the leaves of each node's `amount`, before any step and after each."""
+        by_step = np.bincount(self.step, self.tree.drop(amount))
+        return self.totals(np.append(by_step, amount[self.tree.is_leaf].sum()))
+
     def typical_alphas(self) -> Array:
         """For the whole tree and each step, the geometric middle of the alphas at which it is the best."""
         alpha = np.concatenate([[0.0], self.alpha])
@@ -41,12 +46,10 @@ class Path(NamedTuple):
     def table(self, chosen: int = 0) -> dict[str, Array]:
         """The columns of `pruning_path`, not yet scored."""
         tree, n_rows = self.tree, len(self.node) + 1
-        errors = tree.risk()
-        by_step = np.bincount(self.step, tree.drop(errors))
         return {
             "alpha": np.concatenate([[0.0], self.alpha]),
             "n_leaves": np.concatenate([[np.count_nonzero(tree.is_leaf)], self.n_leaves]),
-            "train_error": self.totals(np.append(by_step, errors[tree.is_leaf].sum())),
+            "train_error": self.leaf_totals(tree.risk()),
             "cv_error": np.full(n_rows, np.nan),
             "cv_se": np.full(n_rows, np.nan),
             "chosen": np.arange(n_rows) == chosen,

@@ -16,7 +16,6 @@ from trees.fitting.settings import Settings
 from trees.growth.grow import grow
 from trees.kernels.records import Array
 from trees.pruning import CostComplexity
-from trees.pruning.leaf_totals import leaf_totals
 from trees.pruning.weakest_link import Path, weakest_links
 from trees.tree.losses import loss_changes
 from trees.tree.routing import main_nodes
@@ -109,7 +108,7 @@ def _choose_size(
     if real.validation is None:
         weight = real.weight[real.rows]
         effective_rows = weight.sum() ** 2 / (weight**2).sum()
-        loss = leaf_totals(path, risk) + NOISE_PRICE * noise * leaves / effective_rows
+        loss = path.leaf_totals(risk) + NOISE_PRICE * noise * leaves / effective_rows
         selection = Selection(pruner.cost, name, "the teacher's answers")
     else:
         loss = path.totals(loss_changes(path.tree, real.validation, path.step, [0.0]))[0, 0]

@@ -14,7 +14,6 @@ from trees.fitting.settings import Settings
 from trees.growth.grow import grow
 from trees.kernels.records import Array
 from trees.pruning import CostComplexity
-from trees.pruning.leaf_totals import leaf_totals
 from trees.pruning.weakest_link import Path, weakest_links
 from trees.threads import parallel_map
 from trees.tree.tree import in_order
@@ -86,7 +85,7 @@ def _cross_validate(
         models, paths = _grow(fold[0], each, candidates, max_terms)
         found = []
         for path, errors, typical in zip(paths, models.errors(fold[1]), alphas, strict=True):
-            found.append(leaf_totals(path, errors)[path.steps_at(typical)])
+            found.append(path.leaf_totals(errors)[path.steps_at(typical)])
         return np.concatenate(found)
 
     threads = settings.threads if sample.n_cells > WORTH_A_THREAD else 1
