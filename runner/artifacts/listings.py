@@ -89,7 +89,7 @@ def segment_listing(results: Results, limit: int) -> Listing | None:
         columns.append(Column("Against interval", "text", sides(top)))
         notes.append(
             f"Nothing was learned from the {results.later}. There, {outside:,} of {len(results.segments):,} "
-            "segments fall outside their interval, which is for the true rate: few rows miss it by chance."
+            "segments fall outside their interval. Chance alone often does that to a rate from fewer rows."
         )
     if len(top) < len(results.segments):
         notes.append(f"These are the first {len(top):,}; segments.csv has all {len(results.segments):,}.")
