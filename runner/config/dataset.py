@@ -24,7 +24,7 @@ class DatasetConfig:
     drop: Any = field(default_factory=list)
     keep: Any = field(default_factory=list)  # columns to use although they look like identifiers
 
-    format: str | None = None  # text, excel, parquet, json or arff
+    format: str | None = None  # text, excel, parquet, json, stata, spss, sas, arff, c45 or libsvm
     encoding: str | None = None
     separator: str | None = None  # one character, or comma, semicolon, tab, pipe, whitespace, aligned
     sheet: str | None = None

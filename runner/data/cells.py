@@ -10,23 +10,8 @@ import pyarrow.compute as pc
 from trees import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_limit
 
 # In lower case. These mean missing among numbers and dates; among words they may be real categories.
-NOT_A_NUMBER = {
-    "",
-    "?",
-    "-",
-    "--",
-    "—",
-    ".",
-    "na",
-    "n/a",
-    "n.a.",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "<na>",
-    "\\n",
-}
+NO_VALUE_WORDS = {"na", "n/a", "n.a.", "nan", "nat", "null", "none", "<na>"}
+NOT_A_NUMBER = NO_VALUE_WORDS | {"", "?", "-", "--", "—", ".", "\\n"}
 FORMULA = r'^="(.*)"$'  # how exports stop a spreadsheet from reformatting a cell
 
 
@@ -35,11 +20,11 @@ class Cells:
     names: list[str]
     batches: Iterable[pa.Table]  # can be read once; a file gives at least one
     header: bool = True  # the names came from the source
-    described: bool = False  # rows of types or units followed the names
+    headings: list[list[str]] = field(default_factory=list)  # as written: the names, then any types or units
+    encoding: str | None = None  # where it was detected
     separator: str | None = None
     decimal: str | None = "."  # the mark to assume in 1.234 or 1,234; None when nothing tells
     streamed: bool = False  # the batches are read as they are needed, so memory is worth saving
-    declared_rows: int = 0  # where the format says so before reading
     declared: dict[str, list[int]] = field(default_factory=dict)  # columns that the file puts under a key
     unnamed: int = 0  # leading columns without a heading, as a saved index is
     sparse: bool = False  # a column that is absent holds zeros
@@ -70,7 +55,7 @@ def _from_series(column: pd.Series) -> pa.Array:
     try:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):  # values of several types
-        return pa.array(column.astype("str"), from_pandas=True)
+        return pa.array(column.map(cell_text, na_action="ignore"), from_pandas=True)
 
 
 def is_text(column: pa.Array) -> bool:
@@ -86,6 +71,8 @@ def as_text(column: pa.Array) -> pa.Array:
         column = column.cast(column.type.value_type)
     if pa.types.is_boolean(column.type):
         return pc.if_else(column, "True", "False")
+    if pa.types.is_decimal(column.type):  # Arrow spells a zero of many places as 0E-10
+        return pc.replace_substring_regex(column.cast(pa.string()), "^0E.*", "0")
     try:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records, bytes

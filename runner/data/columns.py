@@ -17,10 +17,10 @@ from runner.data.numbers import (
     decimal_mark,
     is_clock,
     is_number,
+    plain_floats,
     read_numbers,
     read_seconds,
     unit_of,
-    without_unit,
 )
 from runner.data.phrases import count, some
 from trees import InputError
@@ -90,7 +90,9 @@ class Column:
             return np.asarray(as_floats(cells))
         if spelling.clock:
             return read_seconds(as_text(cells))
-        cells = without_unit(as_text(cells), spelling.unit)
+        cells = as_text(cells)
+        if spelling.unit:
+            cells = pc.replace_substring_regex(cells, rf"\s*\Q{spelling.unit}\E$", "")
         spelling.decimal = self._mark(cells)
         return read_numbers(cells, spelling.decimal or ".")
 
@@ -145,7 +147,7 @@ class Column:
         sample = self._words(_sample(self.cells))
         if not len(sample):
             return "category"
-        if _is_plain(sample[:20]):
+        if plain_floats(sample[:20]) is not None:
             return "number"
         distinct = pc.unique(sample)
         numbers = is_number(distinct).sum()
@@ -198,7 +200,7 @@ class Column:
         if self.config.decimal:
             return MARKS[self.config.decimal]
         sample = _sample(text)
-        if self.usual_mark == "." and _is_plain(sample):
+        if self.usual_mark == "." and plain_floats(sample) is not None:
             return "."
         if mark := decimal_mark(sample) or self.usual_mark or self.spelling.decimal:
             return mark
@@ -256,14 +258,6 @@ def _sample(text: pa.ChunkedArray) -> pa.Array:
     if len(text) <= SAMPLE:
         return text.combine_chunks()
     return pa.concat_arrays([c for k in range(4) for c in text.slice(k * len(text) // 4, SAMPLE // 4).chunks])
-
-
-def _is_plain(text: pa.Array) -> bool:
-    try:
-        text.cast(pa.float64())
-    except pa.ArrowInvalid:
-        return False
-    return True
 
 
 def _is_date(cells: pa.Array) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, pairwise, product
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from runner.data.columns import SENTINEL_WORDS, Column, Spelling, check_options,
 from runner.data.files import open_cells
 from runner.data.gather import data_rows
 from runner.data.numbers import read_numbers
+from runner.data.opened import USUAL_ENCODINGS
 from runner.data.phrases import count, some, suggestion
 from runner.data.summaries import LABEL_COLUMNS
 from trees import InputError
@@ -71,14 +72,11 @@ class Conformer:
         self.examples: dict[str, str] = {}
 
     def __call__(self, batch: pa.Table) -> pd.DataFrame:
-        return self.frame(batch.columns)
-
-    def frame(self, cells: Sequence[pa.ChunkedArray]) -> pd.DataFrame:
-        columns = dict.fromkeys(self.training.kinds, np.full(len(cells[0]), np.nan))
-        if self.cells.sparse:
-            columns = dict.fromkeys(columns, np.zeros(len(cells[0])))
+        columns = dict.fromkeys(
+            self.training.kinds, np.full(len(batch), 0.0 if self.cells.sparse else np.nan)
+        )
         for name, j in self.positions.items():
-            columns[name] = self._read(name, cells[j])
+            columns[name] = self._read(name, batch[j])
         return pd.DataFrame(columns, copy=False)
 
     def batches(self) -> Iterator[tuple[pa.Table, np.ndarray]]:
@@ -93,12 +91,6 @@ class Conformer:
         """The training levels of the columns in which a summary row may have its label."""
         levels = self.training.levels | {self.training.target: self.training.classes or ()}
         return {j: list(map(str, levels.get(name, ()))) for j, name in enumerate(self.names[:LABEL_COLUMNS])}
-
-    def is_number(self, name: str) -> bool:
-        """Whether a column of the source held plain numbers in training."""
-        return self.training.kinds.get(name) == "number" and name not in self.training.reading.get(
-            "spellings", {}
-        )
 
     def column(self, name: str, cells: pa.ChunkedArray) -> Column:
         if name not in self.spellings:
@@ -149,6 +141,7 @@ class Conformer:
         kind = self.training.kinds[name]
         if kind == "category":
             values, misfits = self.levels[name].match(cells, self.config, self.cells.decimal or ".")
+            self._refuse_garbled(name, misfits)
             if name in self.training.reading.get("ordered", {}):
                 values = values.as_ordered()
                 if self.config.ordered:
@@ -165,6 +158,18 @@ class Conformer:
             self.examples.setdefault(name, misfits[0].as_py())
         return values
 
+    def _refuse_garbled(self, name: str, unseen: pa.Array) -> None:
+        """A word or two read well in several encodings: the GBK for 女 is also the UTF-8 for Ů."""
+        if not self.cells.encoding:
+            return
+        for word, other in product(unseen[:1].to_pylist(), USUAL_ENCODINGS):
+            meant = word.encode(self.cells.encoding, "backslashreplace").decode(other, "replace")
+            if meant in self.levels[name].by_text:
+                raise InputError(
+                    f"{name} holds {word!r}, a garbled {meant!r}. Set dataset.encoding={other}, "
+                    "or save the file as UTF-8."
+                )
+
 
 @contextmanager
 def open_for(model: Any, config: DatasetConfig) -> Iterator[Conformer]:
@@ -173,8 +178,7 @@ def open_for(model: Any, config: DatasetConfig) -> Iterator[Conformer]:
     training = Training.of(model)
     if config.header_rows is None and not training.reading.get("described"):
         config = replace(config, header_rows=1)  # so that a first row of odd cells is scored like any other
-    levels = [str(level) for level in chain(*training.levels.values(), training.classes or ())]
-    with open_cells(config, {*training.kinds, training.target}, levels) as cells:
+    with open_cells(config, {*training.kinds, training.target}) as cells:
         yield Conformer(training, cells, config)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ from runner.data.roles import (
     read_target,
     read_weight,
 )
-from runner.data.rows import Rows, read_held_out
+from runner.data.rows import Rows, read_rows
 from runner.data.sources import describe_source, open_source, other_file
 from trees import MAX_LEVELS, InputError, check_limit
 
@@ -90,17 +90,33 @@ def _positive(config: DatasetConfig, classes: list[Any] | None) -> Any:
 
 
 def _hold_out(dataset: Dataset, key: str, config: DatasetConfig, classes: list[Any] | None) -> None:
-    reading = dataset.reading
-    levels = {name: dataset.X[name].cat.categories.tolist() for name in dataset.X.select_dtypes("category")}
-    training = Training(reading.to_json(), reading.kinds, levels, list(dataset.X), reading.target, classes)
-    rows = read_held_out(key, config, training, {"training": dataset, "validation": dataset.validation})
-    rows.source = getattr(config, key)  # as it was given, which for a built-in table is no path
-    rows.notes[0] = rows.notes[0].replace(str(config.path), rows.source)
+    """Read `dataset.test` or `dataset.validation`, whose rows must differ from those read before."""
+    reading, X = dataset.reading, dataset.X
+    levels = {name: X[name].cat.categories.tolist() for name in X.select_dtypes("category")}
+    training = Training(reading.to_json(), reading.kinds, levels, list(X), reading.target, classes)
+    try:
+        rows = read_rows(training, replace(config, target=None, weight=None), getattr(config, key))
+    except InputError as error:
+        raise InputError(f"dataset.{key}: {error}") from error
+    if rows.y is None:
+        raise InputError(
+            f"dataset.{key}: {rows.source} has no values of the target, {training.target}. "
+            "For rows without labels, use runner.predict or runner.evaluate."
+        )
+    for name, other in ("training", dataset), ("validation", dataset.validation):
+        if other and len(other.X) == len(rows.X) and np.array_equal(_hashes(other), _hashes(rows)):
+            raise InputError(
+                f"dataset.{key}: {rows.source} is identical to the {name} rows, so it tests nothing."
+            )
     setattr(dataset, key, rows)
     reading.held_out += [f"{key.capitalize()}: {note}" for note in rows.notes[:MOST_NOTES]]
-    dataset.digest = _digest(
-        [((dataset.digest, key), rows.weight), *rows.X.items(), (reading.target, rows.y)]
-    )
+    parts = [((dataset.digest, key), rows.weight), *rows.X.items(), (reading.target, rows.y)]
+    dataset.digest = _digest(parts)
+
+
+def _hashes(rows: Dataset | Rows) -> np.ndarray:
+    """Equal for the same rows in any order."""
+    return np.sort(pd.util.hash_pandas_object(pd.concat([rows.X, rows.y], axis=1), index=False))
 
 
 class Loader:
@@ -184,8 +200,8 @@ class Loader:
             del self.columns[name]
             values = self._ordered(column) if name in self.orders else column.read(self.kinds.get(name))
             gaps = int(pd.isna(values).sum())
-            chosen = name in self.keep or name in self.orders
-            identifier = not chosen and is_identifier(name, values, self.rows, name in self.unnamed)
+            chosen, first = name in self.keep or name in self.orders, name == reading.columns[0]
+            identifier = not chosen and is_identifier(name, values, self.rows, first, name in self.unnamed)
             if identifier and name not in self.kinds and not ID_NAME.search(name):
                 check_told_apart(column, tolerated=0.5)
             if gaps == len(values):

@@ -32,24 +32,15 @@ def read_delimited(file: TextIO, config: DatasetConfig, known: Collection[str]) 
     separator = _given_separator(config) or _find_separator(lines[config.skip_rows or 0 :][:100], known)
     numbered = list(_rows(lines, separator))
     check_limit(max((len(row) for _, row in numbered), default=0), MAX_COLUMNS, "columns")
-    layout = find_layout([row for _, row in numbered], config, known)
-    skipped = numbered[layout.start - 1][0] if layout.start else 0
-    sample = pa.array(islice(chain.from_iterable(r for _, r in numbered[layout.start :]), 5000), pa.string())
+    cells, start = find_layout([row for _, row in numbered], config, known)
+    sample = pa.array(islice(chain.from_iterable(row for _, row in numbered[start:]), 5000), pa.string())
+    cells.separator, cells.decimal, cells.streamed = separator, _usual_mark(sample, separator), True
     word = next((k for k, v in (SEPARATORS | SPACED).items() if v == separator), repr(separator))
-    cells = Cells(
-        layout.names,
-        (),
-        layout.header,
-        layout.extra > 0,
-        separator,
-        _usual_mark(sample, separator),
-        streamed=True,
-    )
-    cells.how = [f"separator {word}", *layout.describe()]
+    cells.how.insert(0, f"separator {word}")
+    skipped = numbered[start - 1][0] if start else 0
     text = "".join(lines[skipped:])
-    cells.batches = _batches(
-        file, text, skipped, cells, config.usual_missing and _quotes_words(text, separator)
-    )
+    quoted = config.usual_missing and _quotes_words(text, separator)
+    cells.batches = _batches(file, text, skipped, cells, quoted)
     return cells
 
 
@@ -108,9 +99,7 @@ def _find_separator(lines: list[str], known: Collection[str]) -> str:
         if width > 1 and score > best_score and not within_cells:
             best, best_score, best_width = separator, score, width
     if lines and lines[0].strip().strip('"') in known and (best_width <= 2 or best in SPACED.values()):
-        return (
-            ";" if best == "," and best_width == 2 else ","
-        )  # one column, whose cells have spaces or commas
+        return ";" if best == "," and best_width == 2 else ","  # one column, with spaces or commas in it
     return best
 
 

@@ -2,11 +2,12 @@
 
 import json
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from itertools import chain, takewhile
 from typing import Any
 
@@ -14,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 
 from runner.config.dataset import DatasetConfig, listed
-from runner.data.cells import Cells, cell_text, check_size, from_frame
+from runner.data.cells import Cells, check_size, from_frame
 from runner.data.delimited import read_delimited
 from runner.data.layout import unique_names
 from runner.data.ml_formats import read_arff, read_c45, read_libsvm, text_format
@@ -23,6 +24,7 @@ from runner.data.workbook import read_workbook
 from trees import InputError
 
 BATCH_CELLS = 400_000
+NOT_SPACE = re.compile(r"\S")
 FORMAT_OF = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
@@ -37,17 +39,16 @@ DAMAGED = (OSError, EOFError, ValueError, zipfile.BadZipFile, lzma.LZMAError, zl
 
 
 @contextmanager
-def open_cells(
-    config: DatasetConfig, known: Collection[str] = (), levels: Collection[str] = ()
-) -> Iterator[Cells]:
-    """The cells of `config.path`, under unique names. `known` names and `levels` help to read it."""
+def open_cells(config: DatasetConfig, known: Collection[str] = ()) -> Iterator[Cells]:
+    """The cells of `config.path`, under unique names. `known` names help to find the header."""
     with ExitStack() as stack:
         with _explained(config):
-            source = Source(config, known, levels, stack)
+            source = Source(config, known, stack)
             form = _format(source)
             cells = READERS[form](source)
         if not cells.names:
             raise InputError(f"{config.path} holds no table: it has no columns.")
+        cells.encoding = None if config.encoding else source.encoding
         cells.how[:0] = [form, *filter(None, [source.encoding])]
         if names := listed(config.names):
             if len(names) != len(cells.names):
@@ -93,10 +94,6 @@ def _format(source: Source) -> str:
     return form
 
 
-def _text(source: Source) -> Cells:
-    return read_delimited(source.text(), source.config, source.known)
-
-
 def _parquet(source: Source) -> Cells:
     import pyarrow.parquet
 
@@ -110,6 +107,7 @@ def _parquet(source: Source) -> Cells:
         )
         schema, rows = file.schema_arrow, file.metadata.num_rows
         batches = file.iter_batches(max(4096, BATCH_CELLS // max(1, len(schema))), use_threads=False)
+    check_size(rows, len(schema))
     # pandas stores its index after the columns, and partitions apart from them; its metadata has the order.
     saved = schema.pandas_metadata or {"index_columns": [], "columns": []}
     wanted = [*saved["index_columns"], *(column["field_name"] for column in saved["columns"])]
@@ -117,7 +115,7 @@ def _parquet(source: Source) -> Cells:
     order = names if len(names) == len(schema) else range(len(schema))
     empty = schema.empty_table().select(order)
     tables = (pa.Table.from_batches([batch]).select(order) for batch in batches)
-    return Cells(empty.column_names, tables if rows else [empty], streamed=True, declared_rows=rows)
+    return Cells(empty.column_names, tables if rows else [empty], streamed=True)
 
 
 def _parquet_folder(source: Source) -> Any:
@@ -141,22 +139,17 @@ def _parquet_folder(source: Source) -> Any:
 
 
 def _json(source: Source) -> Cells:
-    text, content = source.text().read(), None
-    if source.suffix not in (".jsonl", ".ndjson") or text.lstrip().startswith("["):
-        with suppress(json.JSONDecodeError):
-            content = json.loads(text)
-    if content is None:
-        lines = [text] if text.lstrip().startswith(("[", "{\n")) else text.split("\n")
-        content = [_parse_json(line, i, source) for i, line in enumerate(lines) if line.strip()]
-    table = from_frame(_json_frame(content, source)).flatten()
-    return Cells(table.column_names, [table])
-
-
-def _parse_json(text: str, line: int, source: Source) -> Any:
+    """One JSON value, or several that follow each other."""
+    text, decoder, values, end = source.text().read(), json.JSONDecoder(), [], 0
     try:
-        return json.loads(text.rstrip())
+        while start := NOT_SPACE.search(text, end):
+            value, end = decoder.raw_decode(text, start.start())
+            values.append(value)
     except json.JSONDecodeError as error:
-        raise InputError(f"Line {line + error.lineno} of {source.path} is not JSON: {error.msg}.") from error
+        raise InputError(f"Line {error.lineno} of {source.path} is not JSON: {error.msg}.") from error
+    whole = len(values) == 1 and (isinstance(values[0], list) or source.suffix not in (".jsonl", ".ndjson"))
+    table = from_frame(_json_frame(values[0] if whole else values, source)).flatten()
+    return Cells(table.column_names, [table])
 
 
 def _json_frame(content: Any, source: Source) -> pd.DataFrame:
@@ -185,22 +178,18 @@ def _statistics(source: Source) -> Cells:
 
     read = getattr(pyreadstat, f"read_{READSTAT.get(source.suffix) or READSTAT[_format(source)]}")
     options = {"encoding": source.config.encoding} if source.config.encoding else {}
-    if source.suffix == ".sas7bdat" and (catalog := source.path.with_suffix(".sas7bcat")).is_file():
-        options["catalog_file"] = str(catalog)
     try:
         frame, about = read(source.seekable(), **options)
+        if (catalog := source.path.with_suffix(".sas7bcat")).is_file() and source.suffix == ".sas7bdat":
+            about.value_labels = pyreadstat.read_sas7bcat(catalog, **options)[1].value_labels
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"Cannot read {source.path}: {error}") from error
-    for name, labels in about.variable_value_labels.items():
-        if frame[name].isin(list(labels)).any():
-            frame[name] = frame[name].map(
-                {x: cell_text(labels.get(x, x)) for x in frame[name].dropna().unique()}
-            )
+    frame = pyreadstat.set_value_labels(frame, about, formats_as_category=False)
     return Cells(list(frame), [from_frame(frame)])
 
 
 READERS = {
-    "text": _text,
+    "text": lambda source: read_delimited(source.text(), source.config, source.known),
     "excel": read_workbook,
     "parquet": _parquet,
     "json": _json,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from runner.config.dataset import DatasetConfig
 from runner.data.cells import Cells, as_floats, as_text, check_size, is_numeric, is_text, says_missing
 from runner.data.columns import tidy
+from runner.data.numbers import plain_floats
 from runner.data.phrases import count, some
 from runner.data.summaries import LAST_ROWS, find_summaries
 
@@ -19,7 +21,6 @@ LONG_BATCH = 100
 
 def gather(cells: Cells, config: DatasetConfig, spelt: Collection[str]) -> dict[str, pa.ChunkedArray]:
     """Every column, as text or in its source's type. The spelling of those in `spelt` is always kept."""
-    check_size(cells.declared_rows, len(cells.names))
     plain = cells.decimal == "." and not config.decimal and config.usual_missing
     stores = {name: Store(plain and cells.streamed and name not in spelt) for name in cells.names}
     rows = 0
@@ -77,18 +78,12 @@ def _parsed(column: pa.ChunkedArray) -> pa.ChunkedArray | None:
         numbers = as_floats(column)
     else:
         column = as_text(column)
-        if (numbers := _floats(column)) is None:
+        if (numbers := plain_floats(column)) is None:
             column = pc.utf8_trim_whitespace(column)
-            numbers = _floats(pc.if_else(says_missing(column), None, column))
+            numbers = plain_floats(pc.if_else(says_missing(column), None, column))
         if numbers is None or pc.any(pc.and_(pc.greater_equal(column, "00"), pc.less(column, "0:"))).as_py():
             return None
     return numbers if column.type == pa.float64() or (pc.max(pc.abs(numbers)).as_py() or 0) < 2**53 else None
-
-
-def _floats(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
-    with suppress(pa.ArrowInvalid):
-        return text.cast(pa.float64())
-    return None
 
 
 def data_rows(
@@ -104,13 +99,16 @@ def data_rows(
     """
     table, levels = list(columns.values()), levels or {}
     empty, repeated = np.ones(len(table[0]), bool), np.full(len(table[0]), cells.header and len(table) > 1)
-    blank = DatasetConfig(usual_missing=False)
+    headings = dict(zip(cells.names, zip_longest(cells.names, *cells.headings, fillvalue=""), strict=False))
     for name, column in columns.items():
         if not empty.any() and not repeated.any():
             break
-        column = tidy(column, blank)
-        empty &= np.asarray(column.is_null())
-        repeated &= is_text(column) and np.asarray(pc.equal(column, name).fill_null(False))
+        column = tidy(column, DatasetConfig(usual_missing=False))
+        blank = np.asarray(column.is_null())
+        heading = is_text(column) and np.asarray(pc.is_in(column, pa.array(headings[name])))
+        empty &= blank
+        repeated &= heading | (blank & ("" in headings[name]))
+    repeated &= ~empty
     if repeated.any():
         cells.notes.append(f"Left out {count(repeated.sum(), 'row')} repeating the header.")
     keep = ~(empty | repeated)

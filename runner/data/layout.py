@@ -3,13 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import pyarrow as pa
 
 from runner.config.dataset import DatasetConfig
-from runner.data.cells import FORMULA, NOT_A_NUMBER
+from runner.data.cells import FORMULA, NOT_A_NUMBER, Cells
 from runner.data.dates import is_date
 from runner.data.numbers import is_number
 from runner.data.phrases import count, some
@@ -22,22 +21,13 @@ VOTING_COLUMNS = 60
 RULER = r"[-=+:]*(---|===)[-=+:]*"  # a line drawn under the header
 
 
-@dataclass
-class Layout:
-    names: list[str]  # as written; blank where the file gives none
-    header: bool
-    top: int  # the table's first row
-    start: int  # its first row of data
-    extra: int = 0  # rows of names, types or units below the header
+def find_layout(
+    rows: Sequence[Sequence[str]], config: DatasetConfig, known: Collection[str]
+) -> tuple[Cells, int]:
+    """The table, as yet without batches, and the number of its first row of data.
 
-    def describe(self) -> list[str]:
-        skipped = [f"{count(self.top, 'row')} above the table skipped"] if self.top else []
-        skipped += [f"{count(self.extra, 'row')} below the header skipped"] if self.extra else []
-        return skipped + ([] if self.header else ["no header"])
-
-
-def find_layout(rows: Sequence[Sequence[str]], config: DatasetConfig, known: Collection[str]) -> Layout:
-    """`known` holds column names that the caller expects, which mark the header beyond doubt."""
+    `known` holds column names that the caller expects, which mark the header beyond doubt.
+    """
     grid = Grid([list(map(_content, row)) for row in rows], config, known)
     top = grid.find_top() if config.skip_rows is None else grid.content[0]
     header = grid.heads(top)
@@ -55,7 +45,11 @@ def find_layout(rows: Sequence[Sequence[str]], config: DatasetConfig, known: Col
     start = max([top, *extra]) + header
     if header and start < len(rows) and re.fullmatch(RULER, "".join(grid.rows[start])):
         start += 1
-    return Layout(names + [""] * (grid.width - len(names)), header, top, start, len(extra))
+    names = names + [""] * (grid.width - len(names))
+    skipped = {"above the table": top, "below the header": len(extra)}
+    how = [f"{count(n, 'row')} {where} skipped" for where, n in skipped.items() if n]
+    headings = [names, *(grid.rows[i] for i in extra)] if header else []
+    return Cells(names, (), header, headings, how=how if header else [*how, "no header"]), start
 
 
 def _content(cell: str) -> str:
@@ -84,7 +78,7 @@ class Grid:
         uneven = [i for i in self.content if i < half and max(2, used - 1) <= self._filled(i) <= used + 1]
         for i in dict.fromkeys([full, half, *uneven[-1:]]):
             if self.heads(i):
-                return self._lower_header(i)
+                return i if (self.config.header_rows or 1) > 1 else self._lower_header(i)
         untitled = (i for i in self.regular if used < 3 or self._filled(i) > 1 or not rows[i][self.used[0]])
         return next(untitled, self.regular[0])
 
@@ -97,9 +91,7 @@ class Grid:
             return True
         if not self._below(i):
             return not is_number(pa.array(top, pa.string())).any()
-        if len(top) > 2 and top == [str(j) for j in range(len(top))]:  # as pandas numbers columns
-            return True
-        return _is_header(self.votes(i))
+        return _numbers_columns(top, 0) or _is_header(self.votes(i))  # as pandas numbers columns
 
     def below_header(self, top: int) -> list[int]:
         """The rows of further names, types or units: words that come nowhere else in their columns."""
@@ -107,14 +99,16 @@ class Grid:
         if self.config.header_rows is not None:
             return below[: self.config.header_rows - 1]
         for i in below[:HEADER_ROWS]:
-            if self.rows.count(self.rows[i]) > 1:
+            if self.rows.count(self.rows[i]) > self.rows.count(self.rows[top]):
                 break
             votes = self.votes(i)
             words, values = votes["word above numbers"], votes["recurs"] + votes["measure"] + votes["number"]
+            if votes["new"] and _numbers_columns(self.rows[i], 1):  # as statistical forms do
+                words, values = len(self.rows[i]), 0
             evidence = words + (votes["new"] + votes["dash"] * bool(words)) * (len(below) >= 10) + bool(found)
-            if evidence < (2 if words or found else 3) or (values and words <= 2 * values):
+            if evidence < (2 if words or found else 3) or (values and evidence * bool(words) <= 2 * values):
                 break
-            if not words and not found:
+            if words <= 2 * values and (values or not found):
                 raise InputError(
                     f"Cannot tell whether ({some(self.rows[i], 5)}) in {self.config.path} is data. "
                     "Set dataset.header_rows=1 if it is, or dataset.header_rows=2 if it is a heading."
@@ -149,6 +143,10 @@ class Grid:
 
     def _first(self, filled: int) -> int:
         return next((i for i in self.regular[:TITLE_ROWS] if self._filled(i) >= filled), self.regular[0])
+
+
+def _numbers_columns(row: Sequence[str], first: int) -> bool:
+    return len(row) > 2 and all(cell.strip("()（）") == str(j) for j, cell in enumerate(row, first))
 
 
 def _is_header(votes: Counter[str]) -> bool | None:

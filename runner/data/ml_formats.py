@@ -13,18 +13,9 @@ from runner.data.opened import Source
 from trees import InputError
 
 QUOTED = r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\""""
-JAVA_DATE = {
-    "yyyy": "%Y",
-    "yy": "%y",
-    "MMMM": "%B",
-    "MMM": "%b",
-    "MM": "%m",
-    "M": "%m",
-    "dd": "%d",
-    "d": "%d",
-}
-JAVA_DATE |= {"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p"}
-JAVA_DATE |= {"EEEE": "%A", "EEE": "%a", "Z": "%z", "XXX": "%z", "X": "%z", "z": "%Z"}
+JAVA_DAY = {"yyyy": "Y", "yy": "y", "MMMM": "B", "MMM": "b", "M": "m", "d": "d", "EEEE": "A", "E": "a"}
+JAVA_TIME = {"H": "H", "h": "I", "m": "M", "s": "S", "S": "f", "a": "p", "Z": "z", "X": "z", "z": "Z"}
+WEIGHT = r"[,\s]\s*\{\s*([\d.eE+-]+)\s*\}\s*$"  # after an ARFF row
 PAIR = rb"\d:(?![0-5]\d(\s|$))"  # an index and a value, not a time of day
 C45_KEYS = {"continuous": "numeric", "date": "dates", "timestamp": "dates", "ignore": "drop", "label": "drop"}
 
@@ -78,7 +69,7 @@ def _c45_names(source: Source, width: int) -> list[tuple[str, str]]:
     if not path.is_file():
         return []
     config = replace(source.config, path=str(path))
-    text = re.sub(r"\|.*", "", Source(config, (), (), source.stack).text().read())
+    text = re.sub(r"\|.*", "", Source(config, (), source.stack).text().read())
     first, *entries = [
         entry.strip() for entry in re.split(r"\.(?:\s|$)|\n(?=.*:)", text) if entry.strip()
     ] or [""]
@@ -98,12 +89,9 @@ def read_arff(source: Source) -> Cells:
     head = re.sub(rf"({QUOTED})|\t", lambda found: found[1] or " ", head)
     typed = rf"(?im)^( *@attribute +({QUOTED}|\S+) +)(?:date|integer)\b(.*)"
     dates = {name.strip("'\""): form.strip() for _, name, form in re.findall(typed, head) if form.strip()}
-    rows = [
-        re.fullmatch(r"(.*?)(?:[,\s]\s*\{\s*([\d.eE+-]+)\s*\})?", row.strip())
-        for row in "".join(data).split("\n")
-    ]
-    lines, weights = zip(*(row.groups() for row in rows if row and row[1]), ("", None), strict=True)
-    lines = tuple(line if line.startswith("{") else _with_commas(line) for line in lines)
+    rows = "".join(data).split("\n")
+    weights = [re.search(WEIGHT, row) if "}" in row else None for row in rows if row.strip()]
+    lines = (_with_commas(re.sub(WEIGHT, "", row).strip()) for row in rows)
     try:
         parsed = arff.loads("\n".join([re.sub(typed, r"\1string", head), "@data", *lines]))
     except arff.ArffException as error:
@@ -111,22 +99,20 @@ def read_arff(source: Source) -> Cells:
     frame = pd.DataFrame(parsed["data"], columns=[name for name, _ in parsed["attributes"]])
     frame = frame.astype({name: "category" for name, kind in parsed["attributes"] if isinstance(kind, list)})
     for name in dates.keys() & set(frame):
-        form = re.sub(
-            r"'(.*?)'|([a-zA-Z])\2*", lambda m: m[1] or JAVA_DATE.get(m[0], m[0]), _unquoted(dates[name])
-        )
-        frame[name] = pd.to_datetime(frame[name], format=form, utc=True)
+        frame[name] = pd.to_datetime(frame[name], format=_strptime_pattern(dates[name]), utc=True)
     if any(weights):
-        frame.insert(0, "row weight", [float(weight or 1) for weight in weights[:-1]])
+        frame.insert(0, "row weight", [float(weight[1]) if weight else 1 for weight in weights])
     return Cells(list(frame), [from_frame(frame)], declared={"weight": [0]} if any(weights) else {})
 
 
-def _with_commas(line: str) -> str:
-    return (
-        re.sub(rf"({QUOTED})|\s*,\s*|\s+", lambda found: found[1] or ",", line)
-        if re.search(r"\s", line)
-        else line
-    )
+def _with_commas(row: str) -> str:
+    if row.startswith("{") or not re.search(r"\s", row):
+        return row
+    return re.sub(rf"({QUOTED})|\s*,\s*|\s+", lambda found: found[1] or ",", row)
 
 
-def _unquoted(text: str) -> str:
-    return text[1:-1].replace("\\", "") if text[0] in "'\"" else text
+def _strptime_pattern(java: str) -> str:
+    """Java's date pattern, in which a run of one letter is a field and 'quoted text' stands for itself."""
+    codes = {letters: f"%{code}" for letters, code in (JAVA_DAY | JAVA_TIME).items()}
+    java = java[1:-1].replace("\\", "") if java[0] in "'\"" else java
+    return re.sub(r"'(.*?)'|([a-zA-Z])\2*", lambda m: m[1] or codes.get(m[0]) or codes.get(m[2], m[0]), java)

@@ -31,13 +31,20 @@ ORNAMENTS = {
 }
 
 
+def plain_floats(text: pa.Array) -> pa.Array | None:
+    """The cells' numbers, if none has any ornament. This is the quick way."""
+    with suppress(pa.ArrowInvalid):
+        return text.cast(pa.float64())
+    return None
+
+
 def read_numbers(text: pa.Array, mark: str = ".") -> np.ndarray:
     """Each cell's number, or NaN."""
     if mark == ",":  # swap the marks, and go on as for a decimal point
         for old, new in ((",", "\0"), (".", ","), ("\0", ".")):
             text = pc.replace_substring(text, old, new)
-    with suppress(pa.ArrowInvalid):
-        return _cast(text)
+    if (plain := plain_floats(text)) is not None:
+        return np.asarray(plain)
     bare = matches(text, BARE)
     values = _cast(pc.if_else(bare, text, None)).copy()
     rest = _undecorated(text.filter(pc.invert(bare)))
@@ -79,10 +86,6 @@ def read_seconds(text: pa.Array) -> np.ndarray:
     days, hours, minutes, seconds = (_cast(pc.utf8_lpad(pc.struct_field(parts, i), 1, "0")) for i in range(4))
     am, pm = (np.asarray(matches(text, f"(?i:.*{half})")) for half in ("am", "pm"))
     return ((days * 24 + np.where(am | pm, hours % 12 + 12 * pm, hours)) * 60 + minutes) * 60 + seconds
-
-
-def without_unit(text: pa.Array, unit: str) -> pa.Array:
-    return pc.replace_substring_regex(text, rf"\s*\Q{unit}\E$", "") if unit else text
 
 
 def _undecorated(text: pa.Array) -> pa.Array:

@@ -8,23 +8,18 @@ import lzma
 import re
 import zipfile
 from collections.abc import Callable, Collection
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 
 from runner.config.dataset import DatasetConfig
-from runner.data.phrases import some, suggestion
+from runner.data.phrases import suggestion
 from trees import InputError
 
-ENCODINGS = [  # what spreadsheets save; each further one would make the others less sure
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("gb18030", "big5hkscs", "cp932", "cp949", "cp1251", "cp1252"),
-]
-WORD_BREAK = r'[,;|"\s]'
+USUAL_ENCODINGS = ("utf-8", "gb18030", "big5", "cp932", "cp949", "windows-1251", "windows-1252")
 DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
@@ -34,14 +29,12 @@ DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
 
 
 class Source:
-    """`known` holds column names that the file should have, and `levels` cells. It closes with `stack`."""
+    """`known` holds column names that the file should have. It closes with `stack`."""
 
-    def __init__(
-        self, config: DatasetConfig, known: Collection[str], levels: Collection[str], stack: ExitStack
-    ) -> None:
+    def __init__(self, config: DatasetConfig, known: Collection[str], stack: ExitStack) -> None:
         if not config.path:
             raise InputError("dataset=file needs dataset.path=FILE.")
-        self.config, self.known, self.levels, self.stack = config, known, levels, stack
+        self.config, self.known, self.stack = config, known, stack
         self.path = path = Path(config.path).expanduser()
         if not path.exists():
             others = [other.name for other in path.parent.glob("*")]
@@ -77,49 +70,33 @@ class Source:
             raise InputError(f"dataset.encoding: {error}. Examples: utf-8, gbk, utf-16, cp1252.") from error
 
     def _detected_encoding(self) -> str:
-        # ASCII tells nothing and drowns the rest, so chardet is shown only the other words, once each.
-        with self.open() as file:
-            blocks = iter(lambda: file.read(1 << 20) + file.readline(1 << 20), b"")
-            data = next((block for block in blocks if not block.isascii()), b"")
-        words = [word for word in dict.fromkeys(re.split(WORD_BREAK.encode(), data)) if not word.isascii()]
-        if b"\0" in self.head:  # UTF-16 cannot be cut into words bytewise
-            words = [data or self.head]
-        if not words:
+        """chardet's answer, with the usual encodings counted double. Any other is too unsure to use."""
+        if not (sample := self._telling_bytes()):
             return "utf-8"
         import chardet
 
-        data = b"".join(words)
-        guess = chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)
-        encoding = guess["encoding"] or "utf-8"
-        text = self.head.decode(encoding, "replace")
-        garbled = len(re.findall("[\0-\x08\x0e-\x19\ue000-\uf8ff\ufffd]", text)) > 1 + len(text) / 20
-        if garbled or (b"\0" in data and not re.search("[\r\n]", text)):
-            hint = (
-                "dataset=sql reads it"
-                if text.startswith("SQLite")
-                else "Save it as CSV, or set dataset.format"
-            )
-            raise InputError(f"{self.path} is a binary file in an unsupported format. {hint}.")
-        if b"\0" in data:
-            return encoding
-        rival = chardet.detect(data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB)
-        return self._settled(
-            words, encoding, rival["encoding"] or encoding, rival["confidence"] > 2 * guess["confidence"]
+        ranked = chardet.detect_all(
+            sample, ignore_threshold=True, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
         )
-
-    def _settled(self, words: list[bytes], guess: str, rival: str, doubtful: bool) -> str:
-        """A few words read well in several encodings. The one that spells known words is right."""
-        readings = {}
-        for encoding in (guess, rival, *ENCODINGS):
-            with suppress(UnicodeError):
-                readings[encoding] = [word.decode(encoding) for word in words[:1000]]
-        known = set(re.split(WORD_BREAK, " ".join(chain(self.known, self.levels))))
-        best = max(readings, key=lambda encoding: len(known.intersection(readings[encoding])), default=guess)
-        if known.intersection(readings.get(best, ())):
-            return best
-        if doubtful and rival in readings and readings[rival] != readings.get(guess):
-            options = [f"{e.lower()} for ({some(readings[e], 3)})" for e in (rival, guess) if e in readings]
+        odds = {str(guess["encoding"]).lower(): guess["confidence"] for guess in reversed(ranked)}
+        encoding = max(odds, key=lambda name: odds[name] * (2 if name in USUAL_ENCODINGS else 1))
+        if encoding == "none" or (b"\0" in sample and not {*"\r\n"} & {*sample.decode(encoding, "ignore")}):
             raise InputError(
-                f"Cannot tell the encoding of {self.path}. Set dataset.encoding={' or '.join(options)}."
+                f"{self.path} is a binary file in an unsupported format. Save it as CSV, or set "
+                "dataset.format. If it is a database, dataset=sql reads it."
             )
-        return guess
+        if encoding not in USUAL_ENCODINGS and not encoding.startswith("utf"):
+            raise InputError(
+                f"Cannot tell the encoding of {self.path}. Set dataset.encoding={encoding} for "
+                f"({sample.decode(encoding, 'ignore')[:30]}), or another, such as gbk or cp1252."
+            )
+        return encoding
+
+    def _telling_bytes(self) -> bytes:
+        """The first words outside ASCII, once each: among a table's digits, chardet overlooks them."""
+        with self.open() as file:
+            blocks = iter(lambda: file.read(1 << 20) + file.readline(1 << 20), b"")
+            block = next((block for block in blocks if not block.isascii()), b"")
+        if b"\0" in self.head:  # UTF-16 cannot be cut into words bytewise
+            return block or self.head
+        return b"".join(word for word in dict.fromkeys(re.split(rb'[,;"\s]', block)) if not word.isascii())

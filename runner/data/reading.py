@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from runner.config.dataset import DatasetConfig, listed
-from runner.data.cells import NOT_A_NUMBER, Cells
+from runner.data.cells import NO_VALUE_WORDS, Cells
 from runner.data.columns import MARKS, Spelling
 from runner.data.phrases import count, some
 
@@ -44,7 +44,7 @@ class Reading:
     def begin(cls, source: str, cells: Cells, config: DatasetConfig) -> Self:
         decimal = MARKS.get(config.decimal or "", cells.decimal)
         how = cells.how + ["decimal comma"] * (decimal == ",") if config.source == "file" else []
-        layout = cells.names, cells.header, cells.described, cells.separator, decimal
+        layout = cells.names, cells.header, len(cells.headings) > 1, cells.separator, decimal
         return cls(source, how, *layout, listed(config.missing), config.usual_missing, notes=cells.notes)
 
     def lines(self) -> list[str]:
@@ -79,7 +79,7 @@ def remarks(name: str, values: pd.Categorical, usual_missing: bool) -> list[str]
         return []
     found, forms = [], dict[str, list[str]]()
     for level in values.categories.tolist():
-        if level.lower() in NOT_A_NUMBER and len(level) > 1 and level != "none" and usual_missing:
+        if level.lower() in NO_VALUE_WORDS and level != "none" and usual_missing:
             found.append(f"{name}: {level!r} is read as a category, not as missing (dataset.missing).")
         plain = "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
         forms.setdefault(plain, []).append(level)

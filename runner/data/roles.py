@@ -18,8 +18,9 @@ from trees import MAX_CLASSES, InputError, check_limit
 TASKS = ("classification", "regression")
 MANY_LEVELS = 50
 ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|index|idx|n[or]\.?|row_?(id|names?|number)?|s/n|serial)|[\W_]number|^#|^unnamed: \d+)$"
-    r"|[a-z](Id|ID)$|(?i:^id[\W_])|[编序学工账单行卡证水]号$|索引$"
+    r"(?i:(^|[^a-z])(id|uu?id|index|idx|n[or]\.?|row_?(id|names?|number)?|s/n|serial)|[\W_](number|key)|^#"
+    r"|(customer|client|user|patient|member|order|record|case)id|^unnamed: \d+)$"
+    r"|[a-z](Id|ID|No|Key)$|(?i:^id[\W_])|[编序学工账单行卡证水]号$|索引$"
 )
 SAVED_INDEX = re.compile(r"(Unnamed: 0(\.\d+)?|__index_level_\d+__|level_0|\.\.\.1)$")  # by pandas and readr
 R_INDEX = re.compile(r"X(\.\d+)?$")  # as read.csv names row numbers, but people also name other things
@@ -48,10 +49,13 @@ def named_columns(config: DatasetConfig, cells: Cells) -> dict[str, list[str]]:
     return named
 
 
-def is_identifier(name: str, values: Any, rows: np.ndarray, unnamed: bool = False) -> bool:
+def is_identifier(
+    name: str, values: Any, rows: np.ndarray, first: bool = False, unnamed: bool = False
+) -> bool:
     """Text that seldom repeats, a row counter, a saved index, or whole numbers under a name like `id`.
 
     `rows` are the values' positions in the table. A short table needs the name as further evidence.
+    A counter may be shuffled if it is the `first` column of a long table.
     """
     index = unnamed or bool(SAVED_INDEX.match(name))
     named = index or bool(ID_NAME.search(name))
@@ -62,19 +66,31 @@ def is_identifier(name: str, values: Any, rows: np.ndarray, unnamed: bool = Fals
         if levels > MANY_LEVELS:  # like ticket numbers: a tree would memorise them, and new rows differ
             return levels > filled * 2 / 3
         return filled >= len(values) / 2 and (levels > 0.8 * filled if named else levels >= 0.95 * filled)
-    if values.dtype.kind != "f" or (np.floor(values[:100]) < values[:100]).any():
+    if values.dtype.kind != "f":
+        return False
+    if (
+        index and len(pd.unique(values)) >= 10
+    ):  # it repeats after a join, and R writes a row drawn twice as 7.1
+        return True
+    if (np.floor(values[:100]) < values[:100]).any():
         return False
     known = values[np.isfinite(values)]
     if len(known) < max(3, len(values) / 2) or (known != known.round()).any():
         return False
-    if named:  # an index repeats after tables are joined or sampled with replacement
-        return (distinct := len(pd.unique(known))) > 0.8 * len(known) or (index and distinct >= 10)
+    if named and len(pd.unique(known)) > 0.8 * len(known):
+        return True
     start = values[0] - rows[0]
     if (start in (0, 1) or len(values) >= 200) and (values - rows == start).all():
         return True
-    steps = np.diff(np.sort(known) if R_INDEX.match(name) else known)  # of a counter with rows taken out
-    rises = len(known) >= 30 and (steps > 0).mean() >= 0.95 and (steps == 1).mean() >= 0.25
-    return bool(rises and 0 <= known.min() <= steps.max())
+    shuffled = R_INDEX.match(name) or (first and len(known) >= 100)
+    return _counts(known) or bool(shuffled and _counts(np.sort(known)))
+
+
+def _counts(numbers: np.ndarray) -> bool:
+    """Whether whole numbers rise as a row counter does, with rows taken out or with fresh starts."""
+    steps = np.diff(numbers)
+    rises = len(numbers) >= 30 and (steps > 0).mean() >= 0.95 and (steps == 1).mean() >= 0.25
+    return bool(rises and 0 <= numbers.min() <= steps.max())
 
 
 def check_told_apart(column: Column, tolerated: float = 0) -> None:

@@ -12,6 +12,7 @@ from runner.config.credentials import conceal
 from runner.config.dataset import DatasetConfig
 from runner.data.cells import Cells, from_frame
 from runner.data.files import open_cells
+from runner.data.opened import DECOMPRESSORS
 from runner.data.synthetic import synthetic
 from trees import InputError
 
@@ -58,7 +59,7 @@ def describe_source(config: DatasetConfig) -> tuple[str, str]:
     """The dataset's short name, and where it comes from."""
     if config.source == "file":
         path = Path(config.path or "")
-        packed = path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip")
+        packed = path.suffix.lower() in (*DECOMPRESSORS, ".zip")
         return config.name or (Path(path.stem) if packed else path).stem, str(config.path)
     if config.source == "sql":
         return config.name or "sql", conceal(str(config.uri))

@@ -38,24 +38,18 @@ def read_workbook(source: Source) -> Cells:
     rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     while rows and not any(rows[-1]):
         rows.pop()
-    layout = find_layout(rows[: SAMPLE_ROWS + (source.config.skip_rows or 0)], source.config, source.known)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else _ods_merges(source, sheet.name):
-        if top >= layout.start:
-            _fill_down(rows[top : bottom + 1], left)
-    cells = Cells(
-        layout.names, [from_rows(rows[layout.start :], len(layout.names))], layout.header, layout.extra > 0
+    cells, start = find_layout(
+        rows[: SAMPLE_ROWS + (source.config.skip_rows or 0)], source.config, source.known
     )
-    cells.how = [f"sheet {sheet.name}", *layout.describe()]
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else _ods_merges(source, sheet.name):
+        for row in rows[top + 1 : bottom + 1]:  # a row that holds nothing else stays empty
+            if top >= start and any(row) and left < len(row):
+                row[left] = rows[top][left]
+    cells.batches = [from_rows(rows[start:], len(cells.names))]
+    cells.how.insert(0, f"sheet {sheet.name}")
     if others := [other.name for other in sheets if other is not sheet and other.height]:
         cells.notes.append(f"Read the largest sheet, not {', '.join(others)} (dataset.sheet).")
     return cells
-
-
-def _fill_down(rows: list[list[str]], column: int) -> None:
-    """Give a merged cell's value to each row that it spans, unless that row holds nothing else."""
-    for row in rows[1:]:
-        if any(row) and column < len(row):
-            row[column] = rows[0][column]
 
 
 def _ods_merges(source: Source, sheet: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:

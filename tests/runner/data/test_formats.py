@@ -44,12 +44,21 @@ def load(path, **keys):
         ("X", SHUFFLED),
         ("n", np.sort(SHUFFLED)),
         ("id", [*SHUFFLED[:37], SHUFFLED[0], None, "void"]),
+        (None, SHUFFLED // 2 + N % 2 / 10),
+        ("序号", N % 20),
+        *((name, SHUFFLED + 1000) for name in ("用户id", "customerid", "CustNo")),
         ("订单号", [f"A{i % 36}" for i in N]),
     ],
 )
 def test_a_blemished_identifier_is_one(read, name, values):
     text = TABLE.set_axis(pd.Index(values, name=name)).to_csv()
     assert list(read(text).X) == ["size", "shop"] and len(read(text, keep="0").X.columns) == 3
+
+
+def test_a_shuffled_counter_in_the_first_column_needs_no_name(read):
+    counter = np.random.default_rng(0).permutation(300)[:120]
+    frame = pd.concat([TABLE] * 3).assign(rank=counter).set_axis(pd.Index(counter, name="V1"))
+    assert list(read(frame.to_csv(), target="y").X) == ["size", "shop", "rank"]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +69,8 @@ def test_whole_numbers_that_are_no_identifier(read, name, values):
 
 
 @pytest.mark.parametrize(
-    "extra", ["大小,店,类别", "cm,-,label", "cm,-,n/a", "continuous,discrete,discrete\n,,class"]
+    "extra",
+    ["大小,店,类别", "cm,-,label", "cm,-,n/a", "continuous,discrete,discrete\n,,class", "(1),(2),(3)"],
 )
 @pytest.mark.parametrize("keys", [{"target": "y"}, {"skip_rows": 0}])
 def test_names_types_and_units_are_no_data(read, extra, keys):
@@ -68,9 +78,23 @@ def test_names_types_and_units_are_no_data(read, extra, keys):
     assert table(data) == TABLE.to_dict("list") and "below the header skipped" in data.reading.lines()[0]
 
 
+def test_joined_files_repeat_their_whole_heading(read):
+    head, body = TABLE.to_csv().split("\n", 1)
+    data = read(f"{head}\n,cm,,label\n{body}" * 2, target="y")
+    assert table(data) == pd.concat([TABLE] * 2).to_dict("list")
+    assert "Left out 2 rows repeating the header." in data.reading.lines()
+
+
+def test_units_that_hold_a_number_are_asked_about(read):
+    text = "n,x,town,y\n1,kg,-,-\n" + "".join(f"{i % 5 + 2},{i / 4},u,{'pq'[i % 2]}\n" for i in N)
+    with pytest.raises(InputError, match="header_rows=2 if it is a heading"):
+        read(text, target="y")
+    assert len(read(text, header_rows=2).y) == 40
+
+
 def test_a_heading_above_the_names(read):
     text = ",shop,shop,outcome\n" + TABLE.to_csv()
-    assert table(read(text, target="y")) == TABLE.to_dict("list")
+    assert table(read(text, target="y")) == TABLE.to_dict("list") and len(read(text, header_rows=2).y) == 40
     with pytest.raises(InputError, match="two rows that look like column names"):
         read(text)
 
@@ -175,6 +199,12 @@ def test_parquet_decimals_and_old_timestamps(read):
     assert X.x.dropna().tolist() == [i / 100 for i in range(100) if i != 70] and X.until[0] == end
 
 
+def test_decimal_codes_are_whole_numbers(read):
+    file = io.BytesIO()
+    pyarrow.parquet.write_table(pa.table({"x": pa.array([0, 1], pa.decimal128(38, 10)), "y": [0, 1]}), file)
+    assert read(file.getvalue(), "t.parquet", categorical="x").X.x.tolist() == [0, 1]
+
+
 def test_a_parquet_folder_and_a_saved_index(tmp_path):
     TABLE.set_axis(SHUFFLED).to_parquet(tmp_path / "pandas", partition_cols="shop")
     TABLE.set_axis(SHUFFLED).to_parquet(tmp_path / "t.parquet")
@@ -275,4 +305,5 @@ def test_an_encoding_in_doubt(read, tmp_path):
     with pytest.raises(InputError, match=r"Set dataset\.encoding=windows-1250 for \(Łódź"):
         read(text.encode("cp1250"))
     (tmp_path / "later.csv").write_bytes("sex,y\n女,p\n".encode("gbk"))  # which is also UTF-8, for Ů
-    assert read("sex,y\n女,p\n男,q\n", target="y", test=str(tmp_path / "later.csv")).test.X.sex[0] == "女"
+    with pytest.raises(InputError, match=r"a garbled '女'\. Set dataset\.encoding=gb18030"):
+        read("sex,y\n女,p\n男,q\n", target="y", test=str(tmp_path / "later.csv"))
