@@ -181,7 +181,7 @@ def _statistics(source: Source) -> Cells:
     try:
         frame, about = read(source.seekable(), **options)
         if (catalog := source.path.with_suffix(".sas7bcat")).is_file() and source.suffix == ".sas7bdat":
-            about.value_labels = pyreadstat.read_sas7bcat(catalog, **options)[1].value_labels
+            about.value_labels = pyreadstat.read_sas7bcat(catalog, source.config.encoding)[1].value_labels
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise InputError(f"Cannot read {source.path}: {error}") from error
     frame = pyreadstat.set_value_labels(frame, about, formats_as_category=False)

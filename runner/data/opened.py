@@ -19,7 +19,7 @@ from runner.config.dataset import DatasetConfig
 from runner.data.phrases import suggestion
 from trees import InputError
 
-USUAL_ENCODINGS = ("utf-8", "gb18030", "big5", "cp932", "cp949", "windows-1251", "windows-1252")
+USUAL_ENCODINGS = ("utf-8", "gb18030", "big5", "big5hkscs", "cp932", "cp949", "windows-1251", "windows-1252")
 DECOMPRESSORS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
