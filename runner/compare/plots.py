@@ -65,7 +65,7 @@ def pareto_plot(table: pd.DataFrame, keys: Sequence[str], score_title: str) -> P
         plot.markers(rows["n_leaves"], rows["score"], marker, colour, rounded(label))
     front = table[table["pareto"]]
     plot.dashes(np.repeat(front["n_leaves"], 2)[1:], np.repeat(front["score"], 2)[:-1], GREY, "Pareto front")
-    for row, colour in zip(baselines.itertuples(), trees.PALETTE[-2::-1], strict=False):
+    for row, colour in zip(baselines.itertuples(), (trees.PALETTE * 2)[len(series) :], strict=False):
         plot.dashes([plot.x.low, plot.x.high], row.score, colour, f"baseline: {rounded(row.configuration)}")
     for column, marker, name in (("best", RING, "best"), ("smallest_not_worse", FRAME, "smallest not worse")):
         for row in table[table[column]].itertuples():
@@ -84,7 +84,7 @@ def sweep_plot(table: pd.DataFrame, key: str, others: Sequence[str], metric: Met
     series = points.groupby(np.array([job.label(others) for job in jobs]))
     scattered = len(series) > MOST_SERIES or len(series) == len(points)
     spread = points["std"].fillna(0) * (not scattered and len(series) <= 3)
-    title = f"{metric.title}, ± one standard deviation" if spread.any() else metric.title
+    title = f"{metric.title} ± sd" if spread.any() else metric.title
     plot = Plot(axis, Axis.linear(title, [*(points["score"] - spread), *(points["score"] + spread)]))
     if scattered:
         plot.markers(points["x"], points["score"], CIRCLE, trees.PALETTE[0])

@@ -70,7 +70,7 @@ def test_leaves(study):
 
 def test_one_tree(study):
     board = study("experiment=one_tree", "dataset=iris", "cv.folds=2").set_index("algo")
-    baselines = board.drop(["cart", "lookahead"])
+    baselines = board[board["n_leaves"].isna()]
     assert set(baselines.index) == {"sklearn_tree", "linear", "random_forest", "boosting"}
     assert baselines["rank"].notna().all()
     assert not baselines[["smallest_not_worse", "pareto"]].any(axis=None)
