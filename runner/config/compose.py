@@ -55,6 +55,7 @@ class Loader(hydra_insides.ConfigLoaderImpl):
         self.options = Options([*folders, CONF])
         self.grid: dict[str, list[str]] = {}  # in a sweep, the values that each key takes
         self.prefixes: dict[str, str] = {}  # and the + that it was typed with, if any
+        self.ready: dict[tuple[str, ...], DictConfig] = {}  # jobs' configs that need not be made again
         self.code_folders = [str(folder) for folder in (*folders, Path.cwd())]
         self._find_users_code()
 
@@ -81,6 +82,8 @@ class Loader(hydra_insides.ConfigLoaderImpl):
         return self.job(overrides)
 
     def load_sweep_config(self, master_config: DictConfig, sweep_overrides: list[str]) -> DictConfig:
+        if tuple(sweep_overrides) in self.ready:
+            return self.ready.pop(tuple(sweep_overrides))
         config = self.job([*verbatim(master_config.hydra.overrides.hydra), *sweep_overrides])
         config.hydra.sweep.dir = master_config.hydra.sweep.dir
         config.hydra.mode = RunMode.MULTIRUN

@@ -63,7 +63,9 @@ class Data:
 
     @cached_property
     def weight(self) -> np.ndarray:
-        return np.ones(len(self.y)) if self.dataset.weight is None else np.asarray(self.dataset.weight, float)
+        if self.dataset.weight is None:
+            return np.broadcast_to(1.0, len(self.y))  # takes no memory
+        return np.asarray(self.dataset.weight, float)
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,6 +53,8 @@ class Dispatcher:
             elif not self._reuse(proposed[index]):
                 folder = self._expect(proposed[index], configs[index], self.number + len(new))
                 new[folder] = job_overrides[index]
+                if not self.task.in_worker:
+                    self.loader.ready[tuple(job_overrides[index])] = configs[index]
         progress.total = max(progress.total, progress.done + len(new))
         if new:
             if any(settings.is_tree for settings in proposed):
