@@ -1,4 +1,4 @@
-"""Every use of what Hydra and its plugins do not promise to keep. test_hydra_insides.py checks each.
+"""Every use of what Hydra and its plugins do not promise to keep. A test fails if one changes.
 
 `@hydra.main` would need none of it, but it composes each job of a sweep twice from the files (100 ms each),
 prints tracebacks for typing mistakes, and cannot take values as they were typed.

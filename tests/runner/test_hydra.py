@@ -133,3 +133,8 @@ def test_a_datasets_file_may_use_hydras_resolver(command, uncompared, write, nam
         {"a.csv": "x,y\n" + "a,p\nb,q\n" * 4, "mine/dataset/own.yaml": f"path: ${{hydra:runtime.cwd}}/{name}"}
     )
     assert command("-cd", "mine", "dataset=own", *QUICK).job["metrics"]["n_rows"] == 8
+
+
+def test_only_one_module_imports_hydras_insides():
+    sources = (CONF.parent / "runner").rglob("*.py")
+    assert [path.name for path in sources if b"hydra._internal" in path.read_bytes()] == ["hydra_insides.py"]
