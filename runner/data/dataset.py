@@ -60,11 +60,14 @@ def load_dataset(config: DatasetConfig, seed: int = 0, aside: Sequence[str] = ()
     with open_source(config, seed, listed(config.target)) as cells:
         loader = Loader(config, cells, aside, source)
     labels, task = loader.target()
+    weight = loader.weight()
+    steering = pd.DataFrame(
+        {key: loader.aside(name) for key, name in loader.set_aside.items()}, range(len(labels))
+    )
+    pa.default_memory_pool().release_unused()
+    X = loader.features()
     plain = labels.categories.take(labels.codes) if task == "classification" else labels
     y = pd.Series(plain, name=loader.reading.target)
-    weight = loader.weight()
-    steering = pd.DataFrame({key: loader.aside(column) for key, column in loader.set_aside.items()}, y.index)
-    X = loader.features()
     pa.default_memory_pool().release_unused()
     digest = _digest([*X.items(), (y.name, labels), (task, weight), *steering.items()])
     dataset = Dataset(name, X, y, weight, task, steering, loader.rows, digest, source, loader.reading)
@@ -145,7 +148,6 @@ class Loader:
         self.mask = data_rows(self.columns, cells)
         if not self.mask.any():
             raise InputError(f"{source} has no rows of data.")
-        self.rows = np.arange(self.mask.sum())
         self.reading = Reading.begin(source, cells, config)
         self.reading.weight = next(iter(weight), None)
         self.default_target = not target

@@ -23,7 +23,7 @@ from runner.data.opened import Source
 from runner.data.workbook import read_workbook
 from trees import InputError
 
-BATCH_CELLS = 400_000
+BATCH_CELLS = 200_000  # of Parquet; larger batches raise the peak of memory
 NOT_SPACE = re.compile(r"\S")
 FORMAT_OF = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),

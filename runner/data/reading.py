@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from runner.config.dataset import DatasetConfig, listed
-from runner.data.cells import NO_VALUE_WORDS, Cells
+from runner.data.cells import NOT_A_NUMBER, Cells
 from runner.data.columns import MARKS, Spelling
 from runner.data.phrases import count, some
 
@@ -79,7 +79,7 @@ def remarks(name: str, values: pd.Categorical, usual_missing: bool) -> list[str]
         return []
     found, forms = [], dict[str, list[str]]()
     for level in values.categories.tolist():
-        if level.lower() in NO_VALUE_WORDS and level != "none" and usual_missing:
+        if level.lower() in NOT_A_NUMBER and len(level) > 1 and level != "none" and usual_missing:
             found.append(f"{name}: {level!r} is read as a category, not as missing (dataset.missing).")
         plain = "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".")
         forms.setdefault(plain, []).append(level)
