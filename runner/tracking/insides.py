@@ -196,7 +196,7 @@ def ui_app(uri: str, artifacts: Path) -> Any:
 
 
 def serve_csv_as_text() -> None:
-    """In `mlflow models serve`, hand a CSV request's cells over as they were written.
+    """In `mlflow models serve` and `predict`, hand a CSV's cells over as they were written.
 
     Buys: the levels NA, None and 010. MLflow's parser makes them missing, or a number, and has no setting.
     """
@@ -205,5 +205,5 @@ def serve_csv_as_text() -> None:
     def parse_csv_input(csv_input: Any, schema: Any = None) -> pd.DataFrame:
         return pd.read_csv(csv_input, dtype=str, keep_default_na=False, na_values=[""])
 
-    if "mlflow.pyfunc.scoring_server.app" in sys.modules:
-        vars(sys.modules["mlflow.pyfunc.scoring_server"]).update(parse_csv_input=parse_csv_input)
+    if server := sys.modules.get("mlflow.pyfunc.scoring_server"):  # load_model alone does not import it
+        vars(server).update(parse_csv_input=parse_csv_input)

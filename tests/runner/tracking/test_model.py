@@ -75,6 +75,14 @@ def test_mlflow_serves_the_same_answers_for_json_and_csv(logged, shell, tmp_path
 
 
 @pytest.mark.integration
+def test_mlflows_predict_command_keeps_levels_too(logged, shell, tmp_path):
+    ROWS.to_csv(tmp_path / "rows.csv", index=False)
+    words = f"mlflow models predict --env-manager local -t csv -i rows.csv -m {logged}".split()
+    done = shell.run(tmp_path, *words, MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="")
+    assert json.loads(done.out)["predictions"] == LABELS
+
+
+@pytest.mark.integration
 def test_it_predicts_in_an_environment_built_from_its_own_files(logged, tmp_path):
     if not (uv := shutil.which("uv")):
         (pytest.fail if os.environ.get("GAINTREE_FULL_TESTS") else pytest.skip)("needs uv")
