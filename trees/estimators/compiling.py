@@ -2,16 +2,17 @@
 
 import numpy as np
 
+from trees.kernels.jit import is_ready
 from trees.kernels.loop import grow
 
 
 def is_compiled() -> bool:
     """Whether the grower is in memory or in Numba's cache. If not, the next fit compiles it."""
-    return bool(grow.signatures or grow._cache._cache_file._load_index())  # type: ignore[attr-defined]
+    return is_ready(grow)
 
 
 def compile_kernels() -> None:
-    """Compile every kernel, or load it from the cache."""
+    """Compile the kernels that fitting and prediction use, or load them from the cache."""
     from trees.estimators.classic import C45Classifier, CARTClassifier
 
     row = np.arange(400)

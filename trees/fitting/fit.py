@@ -50,14 +50,10 @@ def grow_and_prune(sample: Sample, settings: Settings) -> Fit:
 
 
 def _ccp(sample: Sample, settings: Settings, pruner: CostComplexity) -> Fit:
+    if pruner.alpha is not None:
+        return prune_at(grow(sample, settings), pruner)
     notes: list[str] = []
-    if pruner.alpha is None:
-        held_out = sample.validation or inner_folds(
-            sample, pruner.folds or settings.n_folds(len(sample)), settings.seed, notes
-        )
-        if held_out:
-            return replace(choose_size(sample, settings, pruner, held_out), notes=notes)
-    return replace(prune_at(grow(sample, settings), pruner), notes=notes)
+    return replace(choose_size(sample, settings, pruner, notes), notes=notes)
 
 
 def fit(sample: Sample, settings: Settings, learn: Learn = grow_and_prune) -> Fit:

@@ -1,11 +1,11 @@
 """Size a lookahead tree: choose the price of a leaf, search at it, and keep greedy's tree if no worse."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from trees.data.sample import Sample
-from trees.fitting.folds import inner_folds
 from trees.fitting.result import Fit
 from trees.fitting.settings import Settings
 from trees.fitting.size import choose_size, prune_at
@@ -27,32 +27,24 @@ LARGE_TABLE = 2_000_000  # cells; past this, twice the candidates double the tim
 PRICES = 3  # tried in pursuit of a number of leaves
 
 
-SEARCH_AT = 4.0  # by impurity, the search's price; it would fit noise with the small splits
+CAUTION = 4.0  # prices that a split must earn for a search by impurity, which would else fit noise
 
 
 def fit_at_alpha(sample: Sample, settings: Settings, pruner: CostComplexity) -> Fit:
     """Search for one alpha. Unless it is given, greedy trees, which are far cheaper, choose it."""
     notes: list[str] = []
-    greedy = None if pruner.alpha is not None else _size_greedily(sample, settings, pruner, notes)
+    greedy = None
+    if pruner.alpha is None:
+        repeats = min(5, REPEATED_ROWS // len(sample))
+        greedy = choose_size(
+            sample, replace(settings, gain_tables=False, owns_table=False), pruner, notes, repeats
+        )
     alpha = (pruner.alpha or 0.0) if greedy is None else _price(sample, settings, greedy, pruner)
     fitted = prune_at(search(sample, settings, notes, alpha, pruner.cost), replace(pruner, alpha=alpha))
     fitted.notes = notes
     if greedy is not None:
         fitted.tree, fitted.trials = replace(fitted.tree, shrinkage=greedy.tree.shrinkage), greedy.trials
     return fitted
-
-
-def _size_greedily(
-    sample: Sample, settings: Settings, pruner: CostComplexity, notes: list[str]
-) -> Fit | None:
-    settings = replace(settings, gain_tables=False, owns_table=False)
-    if sample.validation is not None:
-        return choose_size(sample, settings, pruner, sample.validation)
-    count = pruner.folds or settings.n_folds(len(sample))
-    folds = inner_folds(sample, count, settings.seed, notes)
-    for repeat in range(1, 1 if sample.time_ordered else min(5, REPEATED_ROWS // len(sample))):
-        folds += inner_folds(sample, count, settings.seed, [], repeat)
-    return choose_size(sample, settings, pruner, folds) if folds else None
 
 
 def _price(sample: Sample, settings: Settings, greedy: Fit, pruner: CostComplexity) -> float:
@@ -70,38 +62,50 @@ def search(
 ) -> Tree:
     """The tree with the least loss plus `price` for each leaf that the search can find."""
     settings, cap = replace(settings, owns_table=False), settings.max_leaf_nodes
-    greedy, workspace = grow(sample, settings), Workspace(sample, settings, cost == "impurity")
-    if not greedy.prunable.any():
-        return greedy
-    effort, tops_only = _effort(sample, settings), cost == "impurity" and cap is None
-    least = max(price, TINY * greedy.risk(cost)[0])
+    workspace, effort = Workspace(sample, settings, cost == "impurity"), _effort(sample, settings)
     if settings.max_depth and workspace.counts_errors:
         workspace.rules["errors_at"] = settings.max_depth - 1
+    root = assemble(sample, settings, workspace.grower.result())
+    least, weight = max(price, TINY * root.risk(cost)[0]), root.nodes["weight"][0]
 
-    def search_at(alpha: float) -> tuple[Tree, int]:
-        leaf = max(alpha, least) * greedy.nodes["weight"][0]
-        workspace.set_price(SEARCH_AT * leaf if tops_only else leaf)
+    def search_at(alpha: float, caution: float = 1.0) -> tuple[Tree, int]:
+        """Search at `caution` times alpha, and grow on greedily at alpha. Also count the searched leaves."""
+        workspace.set_price(caution * max(alpha, least) * weight)
         best = [improve(workspace, job, first_subtree(workspace, job), effort) for job in workspace.roots]
         n_leaves = workspace.n_given_leaves + sum(workspace.n_leaves(subtree) - 1 for subtree in best)
-        workspace.set_price(leaf)
+        workspace.set_price(max(alpha, least) * weight)
         return assemble(sample, settings, workspace.regrow(best)), n_leaves
 
-    found = [greedy]
-    if tops_only:
-        return search_at(least)[0]
+    if cost == "impurity" and cap is None:
+        return search_at(least, CAUTION)[0]
+    found = [grow(sample, settings)]
+    if not found[0].prunable.any():
+        return found[0]
     if cap is None:
         found.append(search_at(least)[0])
     else:
         workspace.rules["max_depth"] = min(workspace.rules["max_depth"], cap - 1)
-        alpha, too_low, too_high = _alpha_for(sample, settings, cap, cost), 0.0, np.inf
-        for _ in range(PRICES):
-            tree, leaves = search_at(alpha)
-            found.append(best_pruning(_pruned(tree, alpha / 100, cost), cap, cost))
-            if leaves == cap or not alpha or (leaves < cap and alpha <= least):
-                break
-            too_low, too_high = (alpha, too_high) if leaves > cap else (too_low, alpha)
-            guess = alpha * np.clip((leaves / cap) ** 1.5, 0.4, 2.5)
-            alpha = np.sqrt(too_low) * np.sqrt(too_high) if too_low and too_high < np.inf else guess
+        found += _pursue_cap(search_at, _alpha_for(sample, settings, cap, cost), least, cap, cost)
+    return _cheapest(found, sample, price, cost, notes)
+
+
+def _pursue_cap(
+    search_at: Callable[[float], tuple[Tree, int]], alpha: float, least: float, cap: int, cost: str
+) -> Iterator[Tree]:
+    """Search at a few prices that close in on `cap` leaves, and cut each tree down to that."""
+    too_low, too_high = 0.0, np.inf
+    for _ in range(PRICES):
+        tree, leaves = search_at(alpha)
+        yield best_pruning(_pruned(tree, alpha / 100, cost), cap, cost)
+        if leaves == cap or not alpha or (leaves < cap and alpha <= least):
+            return
+        too_low, too_high = (alpha, too_high) if leaves > cap else (too_low, alpha)
+        guess = alpha * np.clip((leaves / cap) ** 1.5, 0.4, 2.5)
+        alpha = np.sqrt(too_low) * np.sqrt(too_high) if too_low and too_high < np.inf else guess
+
+
+def _cheapest(found: list[Tree], sample: Sample, price: float, cost: str, notes: list[str]) -> Tree:
+    """The tree that costs least once pruned. The first is the greedy one."""
     pruned = [_pruned(tree, price, cost) for tree in found]
     leaf_counts = np.array([tree.n_leaves[0] for tree in pruned])
     costs = price * leaf_counts + [tree.risk(cost)[tree.is_leaf].sum() for tree in pruned]

@@ -42,12 +42,12 @@ class Settings(Growth):
             or self.max_leaf_nodes
             or self.effort
             or self.quinlan
-            or self.start
+            or self.start is not None
             or self.needs_trials
         )
 
     def n_folds(self, n_rows: int) -> int:
-        """The inner folds where the user names no number. A large table's are few, since each tells much."""
+        """The inner folds where the user names no number. A large table needs few, since each tells much."""
         if not self.sizes_by_estimates or n_rows < 1000:
             return 10
         return 5 if n_rows < 10_000 else 3

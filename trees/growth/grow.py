@@ -11,6 +11,7 @@ from trees.growth.grower import Grower
 from trees.growth.orders import best_first, depth_first
 from trees.growth.settings import Growth
 from trees.kernels import state
+from trees.kernels.criteria import ABSOLUTE_ERROR
 from trees.kernels.records import REVERSED, THRESHOLD, Array, concatenate
 from trees.tree.tree import Tree, in_order
 
@@ -39,9 +40,15 @@ def grow(sample: Sample, settings: Growth) -> Tree:
     return _finish_as_quinlan(tree, sample) if settings.quinlan else tree
 
 
-def start_growing(sample: Sample, settings: Growth) -> Grower:
-    """A grower with the root pending, or with the user's splits made and the nodes below them pending."""
-    grower = Grower(sample, make_rules(sample, settings), settings.owns_table)
+def start_growing(sample: Sample, settings: Growth, copies: bool = False) -> Grower:
+    """A grower with the root pending, or with the user's splits made and the nodes below them pending.
+
+    With `copies`, it can also copy splits from a guide.
+    """
+    plain = settings.missing == "learned" and settings.surrogates != "always" and settings.start is None
+    plain &= not copies and settings.criterion.formula != ABSOLUTE_ERROR
+    grower = Grower(sample, make_rules(sample, settings), settings.owns_table, None if plain else True)
+    grower.rules["min_impurity"] = settings.min_impurity * grower.out.nodes[0]["weight"] * state.SLACK
     if settings.start is not None:
         make_given_splits(grower, sample, settings)
     return grower
@@ -75,9 +82,7 @@ def make_rules(sample: Sample, settings: Growth) -> Array:
         "min_leaf": leaf * state.SLACK,
         "min_gain": settings.min_gain,
         "min_loss": 0.0,
-        "min_impurity": settings.min_impurity * sample.weight[sample.rows].sum()
-        if settings.min_impurity
-        else 0.0,
+        "min_impurity": 0.0,  # set once the root is weighed
         "record_from": record_from * state.SLACK if settings.gain_tables else np.inf,
         "size": size,
     }

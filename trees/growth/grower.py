@@ -12,7 +12,7 @@ from trees.kernels import loop, state
 from trees.kernels.criteria import ABSOLUTE_ERROR, ENTROPY
 from trees.kernels.records import LEVEL, NODE, TEST, Array
 from trees.kernels.sorting import keep_rows
-from trees.kernels.state import Output, Scratch, Work
+from trees.kernels.state import Extras, Output, Scratch, Work
 from trees.threads import checkpoint, parallel_map
 
 BUDGET = 20_000_000  # cells between chances to be interrupted
@@ -41,9 +41,9 @@ def x_log_x_table(bits: int) -> Array:
 class Grower:
     """Starts with the root pending. `out.pending[: now["n_pending"]]` is the stack of nodes to split."""
 
-    def __init__(self, sample: Sample, rules: Array, owns_table: bool = False) -> None:
+    def __init__(self, sample: Sample, rules: Array, owns_table: bool, extras: Extras) -> None:
         _keep_freed_memory()
-        table = sample.table
+        table, self.extras = sample.table, extras
         self.rules, self.n_rows = rules, len(sample.rows)
         self.columns = table.columns._replace(info=table.columns.info.copy())
         if sample.monotonic is not None:  # the kernels look at class 1
@@ -145,7 +145,15 @@ class Grower:
             checkpoint()
             tools = self.work, self.scratches[thread], self.out
             status = loop.grow(
-                self.columns, self.rules, self.state, *tools, phases, first, last, BUDGET // self.n_columns
+                self.columns,
+                self.rules,
+                self.state,
+                *tools,
+                phases,
+                first,
+                last,
+                BUDGET // self.n_columns,
+                self.extras,
             )
             if status != loop.FULL:
                 return status

@@ -7,7 +7,7 @@ from trees.kernels.jit import inline, signed
 from trees.kernels.lists import count_known
 from trees.kernels.records import KNOWN, MULTIWAY, NO_SPLIT, THRESHOLD, Array, Record
 from trees.kernels.routing import UNDECIDED, answer, store
-from trees.kernels.state import ALWAYS, WHERE_MISSING, Columns, Output, Work
+from trees.kernels.state import ALWAYS, WHERE_MISSING, Columns, Extras, Output, Work
 
 
 @inline
@@ -38,12 +38,20 @@ def _quinlan_floor(found: Array, info: Array, size: float, tolerance: float) -> 
 
 @inline
 def choose(
-    info: Array, rules: Record, current: Record, found: Array, found_levels: Array, out: Output
+    info: Array,
+    rules: Record,
+    current: Record,
+    found: Array,
+    found_levels: Array,
+    out: Output,
+    extras: Extras,
 ) -> None:
     """Record the candidates and give the node the best of them, if any is good enough."""
     node = out.nodes[current["node"]]
     tolerance = current["tolerance"] / current["weight"]
-    floor = _quinlan_floor(found, info, rules["size"], tolerance) if rules["quinlan"] else INVALID
+    floor = INVALID
+    if extras is not None and rules["quinlan"]:
+        floor = _quinlan_floor(found, info, rules["size"], tolerance)
     winner, best = -1, INVALID
     node["gain_start"] = current["n_gains"]
     for j in range(len(found)):

@@ -15,7 +15,7 @@ import numpy as np
 
 from trees.kernels.jit import inline, signed, step
 from trees.kernels.records import Array, Record
-from trees.kernels.state import Columns, Scratch, Work
+from trees.kernels.state import Columns, Extras, Scratch, Work
 
 
 @inline
@@ -68,13 +68,13 @@ def partition(rows: Array, branch: Array, n_groups: int, bounds: Array, cursor: 
 
 @inline
 def partition_sorted(
-    info: Array, current: Record, work: Work, scratch: Scratch, first: int, last: int
+    info: Array, current: Record, work: Work, scratch: Scratch, first: int, last: int, extras: Extras
 ) -> None:
     for j in range(first, last):
         rows = work.lists[info[j]["slot"]][current["lo"] : current["hi"]]
         if info[j]["slot"] and current["n_groups"] == 2:
             bisect(rows, work.right, scratch.spill)
-        elif info[j]["slot"]:
+        elif extras is not None and info[j]["slot"]:
             partition(rows, work.branch, current["n_groups"], work.bounds, scratch.marks, scratch.spill)
 
 

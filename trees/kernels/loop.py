@@ -11,7 +11,7 @@ from trees.kernels.lists import partition_sorted
 from trees.kernels.nodes import add_children, divide, open_node, set_fallback
 from trees.kernels.records import Array, Record
 from trees.kernels.search import search
-from trees.kernels.state import MAX_SURROGATES, SPARE, TOLERANCE, Columns, Output, Scratch, Work
+from trees.kernels.state import MAX_SURROGATES, SPARE, TOLERANCE, Columns, Extras, Output, Scratch, Work
 from trees.kernels.surrogates import find_surrogates, keep_surrogates
 
 ROOT, OPEN, SEARCH, CHOOSE, ASSIGN, SCORE, SURROGATES, DIVIDE, PARTITION, REPEAT = (
@@ -47,6 +47,7 @@ def grow(
     first: int,
     last: int,
     budget: int,
+    extras: Extras,
 ) -> int:
     """Run `phases` on the columns in [first, last), for at most about `budget` rows."""
     rules, current = all_rules[0], state[0]
@@ -61,29 +62,30 @@ def grow(
             if budget < 0 and phases == EVERYTHING:
                 return PAUSED
             current["n_pending"] -= 1
-            open_node(columns, rules, current, work, job, out.nodes[job["node"]], out.value[job["node"]])
-            if job["guide"] and not (
-                out.nodes[job["guide"]]["n_children"] and follow(columns, rules, current, work, scratch, out)
-            ):
-                current["guide"] = 0
+            open_node(
+                columns, rules, current, work, job, out.nodes[job["node"]], out.value[job["node"]], extras
+            )
+            if extras is not None and job["guide"]:
+                guided = out.nodes[job["guide"]]["n_children"] > 0
+                current["guide"] *= guided and follow(columns, rules, current, work, scratch, out)
         node, searching = out.nodes[current["node"]], current["recorded"] or not current["guide"]
         if phases & SEARCH and searching:
-            search(columns, rules, current, work, scratch, node, first, last)
+            search(columns, rules, current, work, scratch, node, first, last, extras)
         if phases & CHOOSE and searching:
-            choose(columns.info, rules, current, work.found, work.found_levels, out)
+            choose(columns.info, rules, current, work.found, work.found_levels, out, extras)
         splitting = not phases & ROOT and node["test_start"] < node["test_stop"]
         if phases & ASSIGN and splitting:
             assign(columns, rules, current, work, scratch.marks, out.tests[node["test_start"]], out.levels)
-        if phases & SCORE and not score_assigned(
-            rules, current, work, scratch.spill, out, out.tests[node["test_start"]]
-        ):
-            return REFUSED
-        if phases & SURROGATES and current["seeks_surrogates"]:
-            find_surrogates(columns, rules, current, work, scratch, first, last)
-        if phases & DIVIDE and splitting:
-            if current["seeks_surrogates"]:
+        if extras is not None:
+            if phases & SCORE:
+                test = out.tests[node["test_start"]]
+                return DONE if score_assigned(rules, current, work, scratch.spill, out, test) else REFUSED
+            if phases & SURROGATES and current["seeks_surrogates"]:
+                find_surrogates(columns, rules, current, work, scratch, first, last)
+            if phases & DIVIDE and splitting and current["seeks_surrogates"]:
                 keep_surrogates(current, work.found, work.found_levels, out)
-            divide(columns, rules, current, work, scratch, out)
+        if phases & DIVIDE and splitting:
+            divide(columns, rules, current, work, scratch, out, extras)
         if phases & ROOT or (phases & DIVIDE and splitting):
             if not add_children(rules, current, work, scratch.sums[SPARE], out):
                 current["n_groups"] = 0  # every child is a leaf, so the sorted lists are done with
@@ -92,6 +94,6 @@ def grow(
                 larger = right["weight"] > left["weight"] * (1 + TOLERANCE)
                 set_fallback(node, out.tests[node["test_start"]], larger)
         if phases & PARTITION and current["n_groups"]:
-            partition_sorted(columns.info, current, work, scratch, first, last)
+            partition_sorted(columns.info, current, work, scratch, first, last, extras)
         if phases != EVERYTHING:
             return DONE

@@ -16,6 +16,7 @@ from trees.kernels.state import (
     TOTAL,
     UNIT,
     Columns,
+    Extras,
     Output,
     Scratch,
     Work,
@@ -24,12 +25,19 @@ from trees.kernels.state import (
 
 @inline
 def open_node(
-    columns: Columns, rules: Record, current: Record, work: Work, job: Record, node: Record, value: Array
+    columns: Columns,
+    rules: Record,
+    current: Record,
+    work: Work,
+    job: Record,
+    node: Record,
+    value: Array,
+    extras: Extras,
 ) -> None:
     """Make a pending node the current one: bring its rows together and number its classes."""
     current["node"], current["depth"], current["floor"] = job["node"], job["depth"], job["floor"]
     current["lo"], current["hi"], current["top"] = job["lo"], job["hi"], job["top"]
-    if job["share"] > 0:
+    if extras is not None and job["share"] > 0:
         current["lo"] = job["floor"]
         current["hi"] = current["top"] = gather(columns, work.lists, work.carried, job)
     rows = work.lists[0][current["lo"] : current["hi"]]
@@ -136,14 +144,20 @@ def set_fallback(node: Record, test: Record, larger: bool) -> None:
 
 @inline
 def divide(
-    columns: Columns, rules: Record, current: Record, work: Work, scratch: Scratch, out: Output
+    columns: Columns,
+    rules: Record,
+    current: Record,
+    work: Work,
+    scratch: Scratch,
+    out: Output,
+    extras: Extras,
 ) -> None:
     """Settle the undecided rows of the open node and partition list 0."""
     node, rows = out.nodes[current["node"]], work.lists[0][current["lo"] : current["hi"]]
     branch, bounds, n_groups = work.branch, work.bounds, current["n_branches"]
     if not rules["multiway"]:
         set_fallback(node, out.tests[node["test_start"]], current["right"] > current["left"])
-        if current["n_undecided"]:
+        if extras is not None and current["n_undecided"]:
             for row in rows:
                 if branch[row] == n_groups:
                     at = row * columns.row_step
@@ -161,7 +175,7 @@ def divide(
     if n_groups == 2:
         note_sides(rows, branch, work.right)
         bounds[1], bounds[2] = bisect(rows, work.right, scratch.spill), len(rows)
-    else:
+    elif extras is not None:
         for row in rows:
             bounds[branch[row] + 1] += 1
         for group in range(n_groups):

@@ -22,7 +22,7 @@ from trees.kernels.impurity import (
     summarise,
     x_log_x,
 )
-from trees.kernels.jit import inline, signed
+from trees.kernels.jit import inline, signed, step
 from trees.kernels.lists import count_known
 from trees.kernels.records import (
     BY_POLICY,
@@ -51,6 +51,7 @@ from trees.kernels.state import (
     TOTAL,
     UNIT,
     Columns,
+    Extras,
     Scratch,
     Work,
 )
@@ -65,7 +66,17 @@ class Known(NamedTuple):
     bonus: float  # what the rows set aside gain as a branch of their own, if they get one
 
 
-@inline
+class Values(NamedTuple):
+    """One column at the open node."""
+
+    column: Record
+    bins: Bins
+    ranked: SortedRows
+    n_known: int  # its occupied bins, or else its rows with a value
+    missing: bool
+
+
+@step
 def search(
     columns: Columns,
     rules: Record,
@@ -75,6 +86,7 @@ def search(
     node: Record,
     first: int,
     last: int,
+    extras: Extras,
 ) -> None:
     """Fill work.found for the columns in [first, last).
 
@@ -97,9 +109,31 @@ def search(
             if aside or known_is_stale:
                 known, known_is_stale = _set_aside(rules, current, work, scratch, column, count, aside), aside
             scorer = _scorer(rules, current, work, node, column, known, aside)
-            candidate = _search_column(
-                columns, rules, current, work, scratch, node, j, count, missing, scorer, known, best_gain
-            )
+            bins, ranked = _views(columns, rules, current, work, scratch, j)
+            if current["criterion"] == POISSON and not column["slot"]:
+                mark_nonzero(bins, count, columns.codes, column["code"], ranked.rows, work.y)
+            values = Values(column, bins, ranked, count, missing)
+            if column["categorical"]:
+                candidate = _search_levels(
+                    scorer, rules, values, columns.codes, work, scratch, node, best_gain, test, extras
+                )
+            else:
+                members = work.lists[0][current["lo"] : current["hi"]]
+                candidate = _search_numbers(
+                    scorer,
+                    rules,
+                    values,
+                    columns,
+                    members,
+                    work,
+                    scratch,
+                    known.bonus,
+                    best_gain,
+                    test,
+                    extras,
+                )
+            if missing and rules["missing"] == OWN_BRANCH:
+                candidate = _with_own_branch(scorer, node, known, candidate, work.xlogx, column, test)
             if candidate.gain > INVALID:
                 _score(rules, current, node, column, scorer, candidate, work.xlogx, test)
                 if aside:
@@ -197,31 +231,18 @@ def _scorer(
 
 
 @inline
-def _search_column(
-    columns: Columns,
-    rules: Record,
-    current: Record,
-    work: Work,
-    scratch: Scratch,
-    node: Record,
-    j: int,
-    count: int,
-    missing: bool,
-    scorer: Scorer,
-    known: Known,
-    best_gain: float,
-) -> Candidate:
-    """Write the column's best split into its test, if it has one that gains more than `best_gain`."""
-    column, test, sums = columns.info[j], work.found[j], scratch.sums
-    members = work.lists[0][current["lo"] : current["hi"]]
-    learns, own_branch = missing and rules["missing"] == LEARNED, missing and rules["missing"] == OWN_BRANCH
+def _views(
+    columns: Columns, rules: Record, current: Record, work: Work, scratch: Scratch, j: int
+) -> tuple[Bins, SortedRows]:
+    """A column as bins and as rows. Only one of them holds its order."""
+    column = columns.info[j]
     bins = Bins(
         work.hist,
         scratch.order,
         column["bin_start"],
         column["bin_stop"] - 1,
-        sums[LEFT_SUMS],
-        sums[KNOWN_SUMS],
+        scratch.sums[LEFT_SUMS],
+        scratch.sums[KNOWN_SUMS],
         work.by_class[UNIT],
         work.xlogx,
         scratch.nonzero,
@@ -238,45 +259,95 @@ def _search_column(
         work.weight,
         rules["weighted"],
     )
-    by_median = scorer.criterion == ABSOLUTE_ERROR
-    if scorer.criterion == POISSON and not column["slot"]:
-        mark_nonzero(bins, count, columns.codes, column["code"], members, work.y)
+    return bins, ranked
 
-    if column["categorical"]:
-        scratch.order[count] = bins.missing  # where it is learned, missing is one more level
-        if rules["multiway"]:
-            candidate = search_multiway(scorer, rules, bins, count, own_branch, scratch.marks, test)
-        elif by_median:
-            candidate = search_by_median(
-                scorer, ranked, columns.codes, column, work, scratch, count + learns, best_gain, test
-            )
-        else:
-            if best_gain >= rules["min_gain"] * node["weight"]:  # the leader is sure to qualify
-                best_gain += _penalty(rules, node, column, signed(SUBSET), count + learns) * node["weight"]
-            candidate = search_subsets(scorer, bins, count + learns, best_gain, scratch, test)
-        if not rules["multiway"] and (count + learns > 2 or by_median or learns):  # undo the sorting
-            list_present(columns.codes, column, members, work.hist, scorer.width, scratch.bits, scratch.order)
-        if candidate.gain > INVALID:
-            describe_levels(test, work.found_levels, bins, count, scratch.marks, learns)
-        if own_branch and known.size_aside < scorer.least:
-            test["ruled_out"] = LEAF_SIZE
-        return candidate
 
-    if own_branch and known.size_aside < scorer.least:
-        return Candidate(INVALID, 0.0, 0)
-    if column["slot"] or by_median:
-        rows = ranked.rows
-        if not column["slot"]:
-            count = sort_by_bin(columns.codes, column, work, scratch, members, count)
-            rows = scratch.spill[: len(members)]
-        candidate = search_sorted(
-            scorer, rules, ranked, rows, count, learns, members, work, scratch, known.bonus, best_gain, test
+@inline
+def _search_levels(
+    scorer: Scorer,
+    rules: Record,
+    values: Values,
+    codes: Array,
+    work: Work,
+    scratch: Scratch,
+    node: Record,
+    best_gain: float,
+    test: Record,
+    extras: Extras,
+) -> Candidate:
+    """Write a categorical column's best split into `test`, if it gains more than `best_gain`."""
+    column, bins, ranked, count, missing = values
+    learns = missing and rules["missing"] == LEARNED
+    bins.order[count] = bins.missing  # where its branch is learned, missing is one more level
+    reordered = learns or count > 2
+    if extras is not None and rules["multiway"]:
+        own_branch, reordered = missing and rules["missing"] == OWN_BRANCH, False
+        candidate = search_multiway(scorer, rules, bins, count, own_branch, scratch.marks, test)
+    elif extras is not None and scorer.criterion == ABSOLUTE_ERROR:
+        candidate = search_by_median(
+            scorer, ranked, codes, column, work, scratch, count + learns, best_gain, test
         )
+        reordered = True
     else:
-        candidate = search_binned(scorer, bins, count, learns, columns.bin_value, best_gain, test)
-    if candidate.gain == INVALID and own_branch and node["size"] - known.size_aside >= scorer.least:
+        if best_gain >= rules["min_gain"] * node["weight"]:  # the leader is sure to qualify
+            best_gain += _penalty(rules, node, column, signed(SUBSET), count + learns) * node["weight"]
+        candidate = search_subsets(scorer, bins, count + learns, best_gain, scratch, test)
+    if reordered and (candidate.gain > INVALID or learns):
+        list_present(codes, column, ranked.rows, bins.hist, scorer.width, scratch.bits, bins.order)
+    if candidate.gain > INVALID:
+        describe_levels(test, work.found_levels, bins, count, scratch.marks, learns)
+    return candidate
+
+
+@inline
+def _search_numbers(
+    scorer: Scorer,
+    rules: Record,
+    values: Values,
+    columns: Columns,
+    members: Array,
+    work: Work,
+    scratch: Scratch,
+    bonus: float,
+    best_gain: float,
+    test: Record,
+    extras: Extras,
+) -> Candidate:
+    """Write a numeric column's best split into `test`, if it gains more than `best_gain`."""
+    column, bins, ranked, count, missing = values
+    learns, rows = missing and rules["missing"] == LEARNED, ranked.rows
+    if not column["slot"] and scorer.criterion != ABSOLUTE_ERROR:
+        return search_binned(scorer, bins, count, learns, columns.bin_value, best_gain, test)
+    if extras is not None and not column["slot"]:
+        count, rows = (
+            sort_by_bin(columns.codes, column, work, scratch, members, count),
+            scratch.spill[: len(members)],
+        )
+    return search_sorted(
+        scorer, rules, ranked, rows, count, learns, members, work, scratch, bonus, best_gain, test, extras
+    )
+
+
+@inline
+def _with_own_branch(
+    scorer: Scorer,
+    node: Record,
+    known: Known,
+    candidate: Candidate,
+    table: Array,
+    column: Record,
+    test: Record,
+) -> Candidate:
+    """Hold the missing values' branch to the least size. Numbers with no cut may still part from it."""
+    if known.size_aside < scorer.least:
+        test["ruled_out"] = LEAF_SIZE
+    elif (
+        candidate.gain == INVALID
+        and not column["categorical"]
+        and node["size"] - known.size_aside >= scorer.least
+    ):
         test["kind"] = KNOWN
-        return Candidate(known.bonus, x_log_x(scorer, known.weight, work.xlogx), 0)
+        return Candidate(known.bonus, x_log_x(scorer, known.weight, table), 0)
     return candidate
 
 

@@ -15,7 +15,7 @@ from trees.kernels.jit import inline
 from trees.kernels.records import KNOWN, THRESHOLD, Array, Record
 from trees.kernels.routing import set_threshold
 from trees.kernels.scan_rows import SortedRows, admissible, can_cut, scan_any, scan_variance
-from trees.kernels.state import KNOWN_SUMS, LEFT_SUMS, UNIT, Scratch, Work
+from trees.kernels.state import KNOWN_SUMS, LEFT_SUMS, UNIT, Extras, Scratch, Work
 
 MISSING_LAST, MISSING_FIRST, MISSING_ALONE = range(3)
 
@@ -81,6 +81,7 @@ def search_sorted(
     bonus: float,
     best_score: float,
     test: Record,
+    extras: Extras,
 ) -> Candidate:
     """Search `rows`, which are in the column's order with the missing values last."""
     best, n_all = Candidate(INVALID, 0.0, 0), len(rows) if learns else n_known
@@ -95,7 +96,9 @@ def search_sorted(
         if ranked.first >= ranked.last:
             continue
         using = unconstrained(scorer, placement == MISSING_ALONE)
-        position, score, gain, w_left = _scan(using, ranked, members, scratch, work.xlogx, bonus, best_score)
+        position, score, gain, w_left = _scan(
+            using, ranked, members, scratch, work.xlogx, bonus, best_score, extras
+        )
         if position >= 0:
             n_allowed = 0
             if rules["quinlan"]:
@@ -117,10 +120,11 @@ def _scan(
     table: Array,
     bonus: float,
     best_score: float,
+    extras: Extras,
 ) -> tuple[int, float, float, float]:
     known = scratch.sums[KNOWN_SUMS]
     if scorer.criterion == SQUARED_ERROR or (scorer.criterion == GINI and scorer.width == 2):
         return scan_variance(scorer, ranked, best_score, known, bonus, scratch.blocks)
-    if scorer.criterion == ABSOLUTE_ERROR:
+    if extras is not None and scorer.criterion == ABSOLUTE_ERROR:
         return scan_absolute(scorer, ranked, best_score, known, members, scratch.links, scratch.costs)
     return scan_any(scorer, ranked, best_score, known, scratch.sums[LEFT_SUMS], table)

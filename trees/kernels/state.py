@@ -5,7 +5,7 @@ order; each further list holds the same rows sorted by one many-valued column, m
 Few-valued and categorical columns have no list: their values are bins, counted afresh at each node.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,6 +19,10 @@ MAX_SURROGATES = 5
 MAX_BRANCHES = 65_000  # a row's branch is kept in 16 bits
 TOLERANCE = 1e-11  # gains closer than this share of the node's scale are ties
 SLACK = 1 - 1e-9  # sums of weights meet a limit when they reach this share of it
+
+# None leaves out of the compiled grower all that default CART does not need: multiway splits, rows that
+# are divided, surrogates, copied splits and absolute error. Numba drops what `extras is not None` guards.
+Extras: TypeAlias = Literal[True] | None
 
 COLUMN = np.dtype(
     [

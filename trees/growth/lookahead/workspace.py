@@ -42,7 +42,7 @@ class Workspace:
 
     def __init__(self, sample: Sample, settings: Growth, by_impurity: bool) -> None:
         self.values, self.by_impurity = sample.table.values, by_impurity
-        self.grower = grower = start_growing(sample, settings)
+        self.grower = grower = start_growing(sample, settings, copies=True)
         self.counts_errors = sample.classes is not None and not by_impurity
         self.final_rules, self.roots = grower.rules.copy(), grower.take_pending()
         self.n_given_leaves = int(np.count_nonzero(grower.result().nodes["n_children"] == 0))
