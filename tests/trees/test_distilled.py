@@ -39,8 +39,8 @@ def quick(**params):
 
 @pytest.fixture
 def small_ensemble(monkeypatch):
-    for name in ("TREES", "TRIAL_TREES", "ROUNDS", "LEAST_ROUNDS"):
-        monkeypatch.setattr(ensemble, name, 3)
+    for name in ("TREES", "TRIAL_TREES", "ROUNDS", "MORE_ROUNDS"):
+        monkeypatch.setattr(ensemble, name, 2)
 
 
 def test_the_default_beats_cart_on_a_smooth_risk():
@@ -242,3 +242,12 @@ def test_the_chosen_alpha_gives_the_same_tree():
     X, y, _ = loans()
     model = quick().fit(X, y)
     assert quick(prune=trees.CostComplexity(model.alpha_)).fit(X, y).export("text") == model.export("text")
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e60])
+def test_the_targets_units_do_not_matter(scale, small_ensemble):
+    X, _, y = loans(100)
+    plain, scaled = (
+        trees.DistilledRegressor(synthetic_rows=500).fit(X, y * k).predict(X) for k in (1, scale)
+    )
+    assert np.corrcoef(plain, scaled / scale)[0, 1] > 0.99

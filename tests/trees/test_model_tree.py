@@ -139,3 +139,10 @@ def test_a_given_split_stays_and_validation_rows_choose_the_rest():
     X, y = houses(500)
     assert trees.ModelTreeRegressor(start="roof").fit(X, y).tree_.split(0).test.feature.name == "roof"
     assert trees.ModelTreeRegressor().fit(X, y, X_val=X, y_val=np.full(500, y.mean())).get_n_leaves() == 1
+
+
+def test_an_exact_line_is_one_exact_formula():
+    x = np.arange(100.0)
+    model = trees.ModelTreeRegressor().fit(x[:, None], 2 * x + 1)
+    assert model.get_n_leaves() == 1
+    assert model.tree_.formulas.at(0).terms[0].coefficient == pytest.approx(2, rel=1e-4)

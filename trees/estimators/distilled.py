@@ -111,7 +111,7 @@ class DistilledRegressor(_Distilled, Regressor):
         A copy is fitted on the training rows. To explain a fitted one as it is, wrap it in
         `sklearn.frozen.FrozenEstimator`. By default, a forest, boosted trees and a linear model, blended.
     synthetic_rows : int, optional
-        How many rows to make. By default five for each real one, but from 10,000 to 100,000.
+        How many rows to make. By default ten for each real one, but from 20,000 to 100,000.
     {parameters}
     {binary_parameters}
 

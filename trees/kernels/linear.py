@@ -30,6 +30,7 @@ NUMBER = -1
 ROOT_RIDGE, RIDGE = 30.0, 100.0  # in rows, when the noise is all of the target's variance
 ROOT_PRICE, KEPT_PRICE = 3.0, 2.0  # of a term at the root, and of one that the parent has
 NEW_PRICE = 4.0  # of any other
+ROOT_REFITS = 4
 PRIOR_ROWS = 10.0  # for which the parent's noise counts in a node's
 COLLINEAR = 1e-7  # a term with less of its variance left adds nothing
 
@@ -189,10 +190,10 @@ def _fit_node(models: Models, node: int, above: int, most: int, matrix: Array, r
 
 @kernel
 def fit_formulas(parent: Array, models: Models, most: int, matrix: Array, room: Array) -> None:
-    """Fit every node with at most `most` terms. The root is fitted twice, first to learn its noise."""
+    """Fit every node with at most `most` terms. The root is fitted again as its noise gets known."""
     y = len(matrix) - 1
     models.noise[0] = models.products[0, y, y] / models.products[0, 0, 0]
-    for turn in range(-1, len(parent)):
+    for turn in range(-ROOT_REFITS, len(parent)):
         node = max(turn, 0)
         _fit_node(models, node, max(parent[node], 0), most, matrix, room)
 

@@ -12,7 +12,7 @@ from trees.fitting.distilled.teacher import ask, mix_cells, readable
 from trees.kernels.records import Array
 from trees.threads import checkpoint, parallel_map
 
-PER_ROW, FEWEST, MOST = 5, 10_000, 100_000  # synthetic rows for each real one, and in all
+PER_ROW, FEWEST, MOST = 10, 20_000, 100_000  # synthetic rows for each real one, and in all
 MOST_CELLS = 20_000_000
 REAL_SHARE = 0.25  # the real rows hold at least this much of the weight
 RARE = 0.02  # a smaller share of a row for its other classes is rounded, at random, to this or to nothing
@@ -32,7 +32,10 @@ def prepare(
 ) -> Lesson:
     values, n_real = sample.table.values[sample.rows], len(sample)
     if count is None:
-        count = min(max(PER_ROW * n_real, FEWEST), MOST, MOST_CELLS // (values.shape[1] + sample.n_classes))
+        entries = 1 if sample.classes is None else 2  # that the grower gets for each
+        count = min(
+            max(PER_ROW * n_real, FEWEST) // entries, MOST, MOST_CELLS // (values.shape[1] + sample.n_classes)
+        )
     anchor, source = synthesize(values, sample.table.schema, count, random)
     real = readable(teacher, sample.X)
 
