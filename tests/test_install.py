@@ -87,6 +87,7 @@ def python(wheel, tmp_path_factory):
     return python
 
 
+@pytest.mark.integration
 def test_the_wheel_holds_every_file(wheel):
     expected = sources("trees", "runner") + ["runner" / path for path in sources("conf")]
     with zipfile.ZipFile(wheel) as archive:
@@ -99,7 +100,7 @@ def test_every_import_is_a_declared_dependency():
         return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    extras = [project["optional-dependencies"][extra] for extra in ("slurm", "optuna")]
+    extras = [project["optional-dependencies"][extra] for extra in ("slurm", "optuna", "onnx")]
     declared = {plain(entry) for entries in (project["dependencies"], *extras) for entry in entries}
     imported = set()
     for path in sources("trees", "runner"):
@@ -114,6 +115,7 @@ def test_every_import_is_a_declared_dependency():
     assert {name for name in outside if not declared & set(map(plain, providers.get(name, [name])))} == set()
 
 
+@pytest.mark.integration
 def test_the_commands_work_outside_the_checkout(python, tmp_path):
     def module(line):
         return run(python, "-m", *line.split(), folder=tmp_path)

@@ -59,24 +59,37 @@ def partitions(column, multiway):
     return [[inside := column.isin(group).to_numpy(), known & ~inside] for group in subsets]
 
 
-def best_score(column, y, w, criterion, multiway, own_branch, least):
-    """The best gain, or gain ratio, of any split of one column; None if there is none."""
-    known = column.notna().to_numpy()
-    options = partitions(column, multiway)
-    if own_branch and 0 < known.sum() < len(known):
-        options += [[known]] * (column.dtype.kind == "f" or not options)
-        options = [[*masks, ~known] for masks in options]
+def splits(column, multiway, missing):
+    """Every split of a column under a policy for missing values, as lists of masks."""
+    known, options = column.notna().to_numpy(), partitions(column, multiway)
+    if not 0 < known.sum() < len(known) or missing not in ("own_branch", "learned"):
+        return options
+    if missing == "learned":
+        placed = [masks for a, b in options for masks in ([a | ~known, b], [a, b | ~known])]
+        return [*placed, [known, ~known]]
+    options += [[known]] * (column.dtype.kind == "f" or not options)
+    return [[*masks, ~known] for masks in options]
+
+
+def score(masks, y, w, criterion):
+    """A split's gain, or gain ratio. Rows in no mask count as missing."""
+    covered = np.any(masks, axis=0)
+    after = sum(cost(criterion, y[mask], w[mask]) for mask in masks)
+    gain = (cost(criterion, y[covered], w[covered]) - after) / w.sum()
+    if criterion == "gain_ratio":
+        return gain / entropy([w[mask].sum() for mask in (*masks, ~covered)])
+    return gain
+
+
+def best_score(column, y, w, criterion, multiway, missing, least):
+    """The best score of any split of one column; None if there is none."""
     scores = []
-    for masks in options:
-        sizes, covered = [w[mask].sum() for mask in masks], np.any(masks, axis=0)
-        if sorted(sizes)[0 if least > 1 else -2] < least - 1e-9 or (
-            scores and own_branch and len(masks) == 2 and not known.all()
-        ):
+    for masks in splits(column, multiway, missing):
+        if sorted(w[mask].sum() for mask in masks)[0 if least > 1 else -2] < least - 1e-9:
+            continue
+        if scores and missing == "own_branch" and len(masks) == 2 and column.isna().any():
             continue  # known against missing is only a last resort
-        gain = (
-            cost(criterion, y[covered], w[covered]) - sum(cost(criterion, y[m], w[m]) for m in masks)
-        ) / w.sum()
-        scores.append(gain / entropy([*sizes, w[~covered].sum()]) if criterion == "gain_ratio" else gain)
+        scores.append(score(masks, y, w, criterion))
     return max(scores, default=None)
 
 
@@ -116,7 +129,7 @@ def reach(tree, X):
 def assert_same_tree(one, other):
     def tests(tree):
         found = [None if tree.is_leaf[node] else tree.split(node).test for node in range(len(tree))]
-        return [test and (test.column, test.threshold, test.groups) for test in found]
+        return [test and (test.column, test.kind, test.threshold, test.groups) for test in found]
 
     assert tests(one.tree_) == tests(other.tree_)
     np.testing.assert_allclose(one.tree_.estimate, other.tree_.estimate, atol=1e-9)

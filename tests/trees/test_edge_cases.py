@@ -18,6 +18,7 @@ CLASSIFIERS = {
     "c45": partial(trees.C45Classifier, prune=None, min_samples_leaf=1),
     "c45_textbook": partial(trees.C45Classifier, prune=None, variant="textbook"),
     "cart": partial(trees.CARTClassifier, prune=None),
+    "cart_textbook": partial(trees.CARTClassifier, prune=None, variant="textbook"),
     "lookahead": partial(trees.LookaheadClassifier, prune=None),
 }
 REGRESSORS = {
@@ -162,6 +163,47 @@ def test_absolute_error_predicts_the_median(make):
     assert stump.tree_.split(0).test.threshold == 29_999.5
 
 
+@regressors
+def test_a_poisson_leaf_is_never_zero_however_light_its_rows(make):
+    model = make(criterion="poisson").fit([[0], [1], [2]], [3, 2, 0], [1, 100, 0.001])
+    assert model.predict([[0], [1], [2]]) == pytest.approx([3, *[200 / 100.001] * 2])
+
+
+@pytest.mark.parametrize("estimator", [trees.CARTRegressor, trees.LookaheadRegressor])
+@pytest.mark.parametrize("seed", range(4))
+def test_claims_over_exposure_weighted_by_exposure(estimator, seed):
+    random = np.random.default_rng(seed)
+    X = pd.DataFrame({"age": random.integers(18, 80, 400), "power": random.random(400)})
+    exposure = random.random(400).round(3) + 0.001
+    claims = random.poisson(exposure * np.where(X["age"] < 35, 3, 0.2))
+    for prune in ("auto", None):
+        model = estimator(criterion="poisson", prune=prune).fit(X, claims / exposure, exposure)
+        rate = model.predict(X)
+        assert rate.min() > 0
+        assert rate[X["age"] < 35].mean() > 3 * rate[X["age"] >= 35].mean()
+
+
+@pytest.mark.parametrize("wrap", [column, lambda values: values[:, None]])
+def test_whole_numbers_too_long_for_float64_are_refused(wrap):
+    y = np.arange(100) >= 37
+    with pytest.raises(trees.InputError, match="too long to tell apart"):
+        trees.CARTClassifier().fit(wrap(2**60 + np.arange(100)), y)
+    apart = wrap(2**60 + 1024 * np.arange(100))
+    assert trees.CARTClassifier(prune=None).fit(apart, y).score(apart, y) == 1
+
+
+@pytest.mark.parametrize("outlier", [1e6, 1e9, 1e10, 1e11, 1e12, 1e15])
+def test_one_huge_target_gives_the_right_tree_or_a_refusal(outlier):
+    X, y = column(range(100)), np.where(np.arange(100) < 40, 0.0, 10.0)
+    y[70] = outlier
+    model = trees.CARTRegressor(criterion="absolute_error", prune=None, max_depth=1)
+    if outlier > 1e10 + 10:
+        with pytest.raises(trees.InputError, match="a billion times further"):
+            model.fit(X, y)
+    else:
+        assert model.fit(X, y).tree_.split(0).test.threshold == 39.5
+
+
 @classifiers
 @pytest.mark.parametrize("prune", trees.PRUNERS)
 def test_tiny_tables_and_lone_classes(make, prune):
@@ -172,7 +214,7 @@ def test_tiny_tables_and_lone_classes(make, prune):
         "With 5 rows, inner cross-validation used 5 folds, not 10.",
         "Class 2 has only one row, so an inner fold cannot both learn and test it.",
     ]
-    assert model.notes_ == (notes if prune == "ccp" else [])
+    assert [note for note in model.notes_ if "one leaf" not in note] == (notes if prune == "ccp" else [])
 
 
 @everything

@@ -10,6 +10,7 @@ from pytest import approx
 import trees
 from tests.trees import naive
 from trees.fitting import fit
+from trees.fitting.shrinkage import STRENGTHS
 from trees.kernels.raising import estimated_errors
 
 CLASSIFIERS = [trees.ID3Classifier, trees.C45Classifier, trees.CARTClassifier]
@@ -54,7 +55,7 @@ def test_path_holds_the_best_subtree_for_every_alpha(estimator, cost, seed):
 @pytest.mark.parametrize("estimator", [trees.ID3Classifier, trees.CARTClassifier, trees.CARTRegressor])
 def test_cross_validated_errors_equal_refitting_at_each_alpha(estimator, folds_used):
     X, y, w = naive.random_table(3, 60)
-    model = estimator(prune=trees.CostComplexity(folds=3, rule="1se")).fit(X, y, w)
+    model = estimator(prune=trees.CostComplexity(folds=3, rule="1se", cost="error")).fit(X, y, w)
     path = model.pruning_path()
     steps = path.drop_duplicates("alpha", keep="last")
     typical = np.append(np.sqrt(steps["alpha"].to_numpy()[:-1] * steps["alpha"].to_numpy()[1:]), 1e9)
@@ -75,10 +76,47 @@ def test_cross_validated_errors_equal_refitting_at_each_alpha(estimator, folds_u
     assert path[path["chosen"]]["n_leaves"].tolist() == [model.get_n_leaves()]
 
 
+def row_losses(model, X, y):
+    if not hasattr(model, "classes_"):
+        return (model.predict(X) - y) ** 2
+    return -np.log(model.predict_proba(X)[np.arange(len(y)), y].clip(1e-15))
+
+
+@pytest.mark.parametrize("estimator", [trees.CARTClassifier, trees.CARTRegressor])
+@pytest.mark.parametrize("validated", [False, True])
+def test_size_and_shrinkage_are_the_best_of_refitting_at_each_pair(estimator, validated, folds_used):
+    X, y, w = naive.random_table(3, 240, classes=2 * (estimator is trees.CARTClassifier))
+    model = estimator(prune=trees.CostComplexity(folds=3, rule="min"), max_depth=3)
+    if validated:
+        model.fit(X[:160], y[:160], w[:160], X_val=X[160:], y_val=y[160:], sample_weight_val=w[160:])
+    else:
+        model.fit(X, y, w)
+    folds = [(np.arange(160), np.arange(160, 240))] if validated else folds_used.pop()
+    assert folds_used == []
+
+    def refitted(alpha, strength):
+        again = estimator(prune=trees.CostComplexity(alpha, cost="impurity"), max_depth=3, shrinkage=strength)
+        total = 0.0
+        for train, test in folds:
+            again.fit(table.take(train), y[train], w[train])
+            total += w[test] @ row_losses(again, table.take(test), y[test])
+        return total / sum(w[test].sum() for _, test in folds)
+
+    table, steps = trees.Table(X), model.pruning_path().drop_duplicates("alpha", keep="last")
+    alphas = steps["alpha"].to_numpy()
+    typical = np.append(np.sqrt(alphas[:-1] * alphas[1:]), 1e9)
+    losses = np.array([[refitted(alpha, strength) for strength in STRENGTHS] for alpha in typical])
+    assert steps["cv_error"].tolist() == approx(losses.min(axis=1))
+    chosen = losses[steps["chosen"].to_numpy()][0]
+    assert chosen[STRENGTHS.index(model.shrinkage_)] == approx(losses.min())
+    assert model.selection_["on"] == ("validation rows" if validated else "inner folds")
+
+
 def test_inner_folds_respect_classes_groups_and_time(folds_used):
     X, y, _ = naive.random_table(2, 200)
     groups = np.arange(200) // 7
-    trees.CARTClassifier().fit(X, y).fit(X, y, groups=groups).fit(X, y, time_ordered=True)
+    model = trees.CARTClassifier(prune=trees.CostComplexity(folds=10))
+    model.fit(X, y).fit(X, y, groups=groups).fit(X, y, time_ordered=True)
     stratified, grouped, timed = folds_used
     assert np.ptp([np.bincount(y[test]) for _, test in stratified], axis=0).max() <= 1
     assert [set(groups[train]) & set(groups[test]) for train, test in grouped] == [set()] * 10
@@ -103,6 +141,28 @@ def test_reduced_error_finds_the_best_subtree_for_the_rows_set_aside(estimator):
         approx(least + below[0]),
         leaves,
     )
+
+
+@pytest.mark.parametrize("estimator", [trees.ID3Classifier, trees.CARTClassifier, trees.CARTRegressor])
+def test_early_splits_only_where_that_split_alone_helps_the_validation_rows(estimator):
+    X, y, _ = naive.random_table(2, 900, classes=0 if estimator is trees.CARTRegressor else 2)
+    y = (
+        y + 3 * (X["few"] > 1)
+        if estimator is trees.CARTRegressor
+        else y ^ (X["few"] > 1) | (X["smooth"] > 0.5)
+    )
+    y = np.asarray(y)
+    model = estimator(prune="early").fit(X[:600], y[:600], X_val=X[600:], y_val=y[600:])
+    grown = model.grown_tree_
+    passing, _ = naive.reach(grown, X[600:])
+    losses = (grown.answer[:, None] * 1.0 - y[None, 600:]) ** 2
+
+    def leaves(node):
+        saved = sum(passing[child] @ (losses[node] - losses[child]) for child in grown.children(node))
+        return sum(map(leaves, grown.children(node))) if saved > 1e-9 else 1
+
+    assert grown.nodes["size"][0] == 600
+    assert 1 < model.get_n_leaves() == leaves(0) < grown.n_leaves[0]
 
 
 @pytest.mark.parametrize("estimator", CLASSIFIERS)
@@ -204,7 +264,8 @@ def test_cross_validated_shrinkage_lowers_log_loss(prune, folds_used):
     X, y, _ = naive.random_table(1, 1200, classes=0)
     y = (y > 1.2) * 1
     plain, shrunk = (
-        trees.CARTClassifier(prune=prune, shrinkage=s).fit(X[:600], y[:600]) for s in (None, "cv")
+        trees.CARTClassifier(variant="textbook", prune=prune, shrinkage=s).fit(X[:600], y[:600])
+        for s in (None, "cv")
     )
     losses = [
         -np.log(m.predict_proba(X[600:])[np.arange(600), y[600:]].clip(1e-15)).mean() for m in (plain, shrunk)

@@ -17,7 +17,9 @@ def fitted(folder, name):
     known = X.notna().any(axis=1)
     estimator = trees.CARTRegressor if name in reference.names(folder, "regression") else trees.CARTClassifier
     controls = {"min_samples_split": 20, "min_samples_leaf": 7, "max_depth": 30, "surrogates": "always"}
-    return estimator(prune=trees.CostComplexity(alpha=0), **controls).fit(X[known], y[known])
+    return estimator(variant="textbook", prune=trees.CostComplexity(alpha=0), **controls).fit(
+        X[known], y[known]
+    )
 
 
 def with_a_split(folder):
@@ -41,7 +43,7 @@ def test_root_split_and_competitors(shared_data):
     for name, tree, answer in with_a_split(shared_data):
         root = tree.nodes[0]
         scale = 1 / root["impurity"] if tree.classes is None else root["weight"]
-        ours = {test.feature.name: test for test in tree.candidates(0)}
+        ours = {test.feature.name: test for test in tree.candidates(0) if not test.ruled_out}
         theirs = [answer["root"], *answer["competitors"]]
         assert tree.split(0).test.feature.name == answer["root"]["attribute"], name
         ranked = sorted((test.gain * scale for test in ours.values()), reverse=True)
@@ -85,6 +87,7 @@ def test_pruning_sequence_where_rparts_is_exact(shared_data):
     assert compared >= 18
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize("task", ["classification", "regression"])
 def test_default_cart_scores_as_well_as_rpart(shared_data, task):
     peer = reference.peer_scores(shared_data, "rpart_min")["score"]

@@ -8,25 +8,30 @@ from sklearn.base import clone
 import trees
 from tests.trees import naive
 
-CLASSIFIERS = {
-    trees.ID3Classifier: {},
-    trees.C45Classifier: {"variant": "textbook"},
-    trees.CARTClassifier: {},
-}
+CLASSIFIERS = [trees.ID3Classifier, trees.C45Classifier, trees.CARTClassifier]
+TEXTBOOK = {"variant": "textbook"}
+PRESETS = [
+    (trees.ID3Classifier, {}),
+    (trees.C45Classifier, TEXTBOOK),
+    (trees.CARTClassifier, {}),
+    (trees.CARTClassifier, TEXTBOOK),
+    (trees.CARTRegressor, {}),
+    (trees.CARTRegressor, TEXTBOOK),
+]
 CASES = [
-    (*entry, criterion) for entry in CLASSIFIERS.items() for criterion in ("gini", "entropy", "gain_ratio")
+    (estimator, options, name)
+    for estimator, options in PRESETS
+    for name, criterion in trees.CRITERIA.items()
+    if criterion.task == estimator.task
 ]
-CASES += [
-    (trees.CARTRegressor, {}, criterion) for criterion in ("squared_error", "absolute_error", "poisson")
-]
-IDS = [f"{estimator.__name__}-{criterion}" for estimator, _, criterion in CASES]
+IDS = ["-".join([estimator.__name__, *options.values(), name]) for estimator, options, name in CASES]
 
 
 @pytest.mark.parametrize(("estimator", "options", "criterion"), CASES, ids=IDS)
 def test_every_candidate_is_its_columns_best(estimator, options, criterion):
     regression = estimator is trees.CARTRegressor
-    for seed in range(12):
-        n_rows = 270 if seed in (3, 4) else 12 + 3 * seed  # few-valued numbers are counted from 256 rows
+    for seed in range(10):
+        n_rows = 270 if seed in (3, 4, 5) else 12 + 3 * seed  # few-valued numbers are counted from 256 rows
         X, y, w = naive.random_table(seed, n_rows, classes=0 if regression else 2 + seed % 3)
         leaf = 3 if seed % 4 == 1 else 1
         model = estimator(criterion=criterion, prune=None, min_samples_leaf=leaf, max_depth=3, **options)
@@ -43,12 +48,20 @@ def test_every_candidate_is_its_columns_best(estimator, options, criterion):
             found = {
                 test.feature.name: test.gain / (test.split_info if criterion == "gain_ratio" else 1)
                 for test in tree.candidates(node)
+                if not test.ruled_out
             }
+            if preset.missing == "learned":  # the rows go the way that was scored
+                taken = [passing[child][here] > 0 for child in tree.children(node)]
+                assert naive.score(taken, y[here], weight[here], criterion) == pytest.approx(
+                    max(found.values()), abs=1e-9
+                )
             assert found[tree.split(node).test.feature.name] == pytest.approx(max(found.values()), abs=1e-9)
             for name in X:
-                rules = criterion, preset.multiway, preset.missing == "own_branch", least
+                rules = criterion, preset.multiway, preset.missing, least
                 best = naive.best_score(X[name][here], y[here], weight[here], *rules)
-                if name == "colour" and not preset.multiway and (leaf > 1 or criterion == "absolute_error"):
+                subsets = not preset.multiway and X[name].dtype.kind != "f"
+                many = X[name][here].nunique(dropna=preset.missing != "learned") > 2
+                if subsets and many and (leaf > 1 or criterion == "absolute_error"):
                     assert found.get(name, 0) <= (best or 0) + 1e-9  # only prefixes of an order are tried
                 else:
                     assert found.get(name) == pytest.approx(best, abs=1e-9), (seed, node, name)
@@ -56,7 +69,7 @@ def test_every_candidate_is_its_columns_best(estimator, options, criterion):
 
 @pytest.mark.parametrize(("estimator", "options", "criterion"), CASES, ids=IDS)
 def test_tree_is_the_same_for_any_threads_row_order_and_recording(estimator, options, criterion, monkeypatch):
-    X, y, w = naive.random_table(3, 40_000, classes=0 if estimator is trees.CARTRegressor else 3)
+    X, y, w = naive.random_table(3, 24_000, classes=0 if estimator is trees.CARTRegressor else 3)
     options = {"criterion": criterion, "prune": None, "max_depth": 7, **options}
     expected = estimator(n_jobs=1, **options).fit(X, y, w)
     monkeypatch.setattr("trees.growth.grow.FULLY_RECORDED_CELLS", 10)

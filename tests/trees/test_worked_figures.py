@@ -15,13 +15,17 @@ from trees.pruning.weakest_link import weakest_links
 TEXTBOOK = trees.C45Classifier(variant="textbook")
 
 
-def example(name):
+def dataset(name):
     keys = OmegaConf.to_container(
         OmegaConf.load(Path(__file__).parents[2] / "conf" / "dataset" / f"{name}.yaml")
     )
     keys.pop("defaults", None)
-    dataset = load_dataset(DatasetConfig(**keys), 0)
-    return dataset.X, dataset.y
+    return load_dataset(DatasetConfig(**keys), 0)
+
+
+def example(name):
+    found = dataset(name)
+    return found.X, found.y
 
 
 def root_table(model, name):
@@ -103,7 +107,9 @@ def test_pre_pruning(limit, leaves):
 
 
 def test_cost_complexity_steps():
-    model = trees.CARTClassifier(prune=trees.CostComplexity(alpha=0)).fit(*example("pruning_example"))
+    model = trees.CARTClassifier(variant="textbook", prune=trees.CostComplexity(alpha=0)).fit(
+        *example("pruning_example")
+    )
     tree, path = model.tree_, model.pruning_path()
     assert tree.value[tree.is_leaf].tolist() == [[1, 14], [4, 1], [44, 1], [2, 3], [0, 6], [4, 0]]
     assert path["alpha"].tolist() == approx([0, 0.0125, 0.0375, 0.0375, 0.125])
@@ -123,6 +129,39 @@ def test_cost_complexity_steps():
 
 
 @pytest.mark.parametrize(("alpha", "leaves"), [(0.012, 6), (0.0125, 5), (0.0375, 2), (0.2, 1)])
-def test_fixed_alpha(alpha, leaves):
-    model = trees.CARTClassifier(prune=trees.CostComplexity(alpha))
-    assert model.fit(*example("pruning_example")).get_n_leaves() == leaves
+@pytest.mark.parametrize("variant", [None, "textbook"])
+def test_a_given_alpha_counts_errors_in_either_variant(alpha, leaves, variant):
+    model = trees.CARTClassifier(variant=variant, prune=trees.CostComplexity(alpha))
+    assert (model.fit(*example("pruning_example")).get_n_leaves(), model.shrinkage_) == (leaves, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "entropy", "gains"),
+    [
+        ("watermelon", 0.997503, [0.108125, 0.142675, 0.140781, 0.380592, 0.289159, 0.006046]),
+        ("loan", 0.970951, [0.083007, 0.323650, 0.419973, 0.362990]),
+    ],
+)
+def test_gains_of_the_melons_and_the_loans(name, entropy, gains):
+    table = root_table(trees.ID3Classifier(), name).loc[example(name)[0].columns]
+    assert table["impurity"].tolist() == approx([entropy] * len(gains), abs=1e-6)
+    assert table["gain"].tolist() == approx(gains, abs=1e-6)
+
+
+def test_one_small_branch_does_not_rule_out_the_best_column_unless_asked():
+    preset = root_table(trees.ID3Classifier(prune="pre"), "watermelon")
+    assert preset.query("chosen")["gain"].to_dict() == approx({"纹理": 0.380592}, abs=1e-6)
+    limited = root_table(trees.ID3Classifier(min_samples_leaf=5), "watermelon")
+    assert limited.query("chosen").index.tolist() == ["色泽"]
+    assert "min_samples_leaf" in limited.loc["纹理", "ruled_out"]
+
+
+@pytest.mark.parametrize(("prune", "right"), [(None, 3), ("early", 5), ("rep", 5)])
+def test_pruning_the_melons_on_validation_rows(prune, right):
+    melons = dataset("watermelon_holdout")
+    held = melons.validation
+    model = trees.ID3Classifier(start="脐部", prune=prune).fit(melons.X, melons.y, X_val=held.X, y_val=held.y)
+    gains = model.gain_table(0).groupby("feature")["gain"].max()
+    assert gains[["色泽", "脐部"]].tolist() == approx([0.275489] * 2, abs=1e-6)
+    assert (len(melons.y), len(held.y), (model.predict(held.X) == held.y).sum()) == (10, 7, right)
+    assert prune != "early" or model.get_n_leaves() == 3

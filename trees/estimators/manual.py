@@ -60,8 +60,12 @@ many_levels : int or None, default=50
     "attributes": """
 tree_ : Tree
     The fitted tree.
+grown_tree_ : Tree or None
+    The tree before pruning. A saved or pickled model does not keep it.
 classes_ : ndarray
     The sorted labels, for a classifier.
+path_ : dict or None
+    The columns of `pruning_path()`, if cost-complexity pruning was used.
 alpha_ : float or None
     The alpha that cost-complexity pruning used.
 selection_ : dict or None

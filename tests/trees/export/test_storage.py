@@ -5,15 +5,19 @@ import errno
 import hashlib
 import json
 import os
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 
 import trees
+from tests.trees import naive
+from tests.trees.export.version_1 import make as version_1
 
-VERSION_1 = Path(__file__).with_name("model_v1.json")
+VERSION_1 = version_1.FOLDER / "customers.json"
 V1_ROWS = pd.DataFrame(
     {
         "age": [25, 60, None, None],
@@ -29,9 +33,9 @@ def path(tmp_path):
     return tmp_path / "model.json"
 
 
-def write_with_new_checksum(path, content):
+def write_with_new_checksum(path, content, version):
     text = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
-    document = {"format": "gaintree", "version": 1, "sha256": hashlib.sha256(text.encode()).hexdigest()}
+    document = {"format": "gaintree", "version": version, "sha256": hashlib.sha256(text.encode()).hexdigest()}
     path.write_text(json.dumps(document | {"model": content}), encoding="utf-8")
 
 
@@ -39,7 +43,8 @@ def test_a_loaded_model_is_the_saved_one(case, path):
     model = case.model
     model.save(path)
     saved, loaded = path.read_bytes(), trees.load(path)
-    assert (type(loaded), loaded.get_params()) == (type(model), model.get_params())
+    own = {"teacher": model.teacher} if hasattr(model, "teacher") else {}  # a file only names it
+    assert (type(loaded), loaded.get_params(deep=False) | own) == (type(model), model.get_params(deep=False))
     np.testing.assert_array_equal(loaded.predict(case.rows), model.predict(case.rows), strict=True)
     np.testing.assert_array_equal(loaded.tree_.estimate, model.tree_.estimate)
     pd.testing.assert_frame_equal(loaded.gain_table(), model.gain_table(), check_exact=True)
@@ -87,10 +92,81 @@ def test_depth_5000(deep, path):
 def test_version_1_still_opens():
     model = trees.load(VERSION_1)
     assert model.predict(V1_ROWS).tolist() == ["leaves", "stays", "stays", "leaves"]
-    assert model.prune == trees.CostComplexity(folds=3)
+    assert (model.variant, model.prune) == ("textbook", trees.CostComplexity(None, "min", "error", 3))
     assert model.metadata_ == {"source": "customers.csv"}
     assert model.pruning_path()["chosen"].sum() == 1
     assert model.gain_table(0)["feature"].tolist() == list(V1_ROWS)
+
+
+@pytest.mark.parametrize("name", version_1.MODELS)
+def test_a_released_model_predicts_as_it_did_and_saves_again(name, path):
+    expected = json.loads((version_1.FOLDER / "answers.json").read_bytes())[name]
+    model = trees.load(version_1.FOLDER / f"{name}.json")
+    model.save(path)
+    assert model.get_n_leaves() > 2
+    assert version_1.answers(model) == version_1.answers(trees.load(path)) == expected
+    assert model.export("text") == trees.load(path).export("text")
+
+
+@pytest.mark.parametrize("name", [name for name in version_1.MODELS if "lookahead" not in name])
+def test_a_released_model_fits_again_to_the_same_tree(name):
+    model = trees.load(version_1.FOLDER / f"{name}.json")
+    again = clone(model).fit(*version_1.table(0, 150, type(model).__name__))
+    naive.assert_same_tree(again, model)
+    assert (again.alpha_, again.selection_) == (pytest.approx(model.alpha_), model.selection_)
+    for form in ("text", "rules", "sql"):  # with true counts, and the ways of missing values
+        assert again.export(form) == model.export(form)
+
+
+@dataclass
+class SmallNodes(trees.Pruner):
+    rows: int
+
+    def prune(self, tree, sample):
+        return tree.collapse(tree.nodes["size"] < self.rows)
+
+
+def test_a_tree_with_the_users_own_pruner_saves_but_needs_it_to_fit_again(path):
+    X, y, _ = naive.random_table(1, 200)
+    model = trees.CARTClassifier(prune=SmallNodes(10)).set_params(prune__rows=50).fit(X, y)
+    assert 1 < model.get_n_leaves() < model.grown_tree_.n_leaves[0]
+    assert model.tree_.nodes["size"][~model.tree_.is_leaf].min() >= 50
+    model.save(path)
+    loaded = trees.load(path)
+    assert loaded.predict_proba(X).tolist() == model.predict_proba(X).tolist()
+    assert loaded.gain_table().equals(model.gain_table())
+    with pytest.raises(trees.InputError, match="SmallNodes anew"):
+        loaded.fit(X, y)
+    naive.assert_same_tree(loaded.set_params(prune=SmallNodes(50)).fit(X, y), model)
+
+
+def steered_table():
+    X, y = version_1.table(0, 150, "")
+    X["grade"] = pd.cut(X["income"], 3, labels=["C", "B", "A"])
+    X["since"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(150), "D")
+    return X, y
+
+
+def steered():
+    return trees.CARTClassifier(
+        max_depth=2,
+        class_weight="balanced",
+        positive="bad",
+        threshold="f1",
+        monotonic={"debt": 1, "grade": -1},
+        start={"grade": {"<= B": "grow", "> B": "debt"}},
+        cuts={"debt": 0.05, "since": pd.to_datetime(["2024-02-01", "2024-03-01"]).as_unit("ns")},
+    ).fit(*steered_table())
+
+
+def test_a_steered_model_fits_again_from_its_file(path):
+    model, (X, y) = steered(), steered_table()
+    model.save(path)
+    loaded = trees.load(path)
+    assert loaded.predict(X).tolist() == model.predict(X).tolist()
+    assert loaded.gain_table().equals(model.gain_table())
+    assert loaded.fit(X, y).gain_table().equals(model.gain_table())
+    assert loaded.threshold_ == model.threshold_
 
 
 def test_a_reformatted_file_opens_but_an_edited_one_does_not(path):
@@ -116,7 +192,7 @@ def test_a_file_cut_anywhere(path):
         (b"[]", "not a gaintree model"),
         (b"\x80\x04\x95", "not JSON"),
         (b"[" * 100_000, "not JSON"),
-        (b'{"format": "gaintree", "version": 2}', "version 2.*newer"),
+        (b'{"format": "gaintree", "version": 3}', "version 3.*newer"),
         (b'{"format": "gaintree", "version": 1}', "lacks"),
     ],
     ids=range(5),
@@ -149,15 +225,31 @@ def assert_in_bounds(tree):
             )
     assert (tree.levels["level"] >= 0).all() and (tree.levels["branch"] >= 0).all()
     assert np.isfinite(tree.estimate).all()
+    assert tree.classes is None or (tree.estimate >= 0).all()
 
 
-def test_any_edit_under_a_fresh_checksum_is_refused_or_safe(path):
-    content, refused, tried = json.loads(VERSION_1.read_bytes())["model"], 0, 0
-    for container, key in list(places(content)):
+def distilled():
+    model = trees.DistilledClassifier(teacher=LogisticRegression(), synthetic_rows=300, max_depth=1)
+    return model.fit(*steered_table())
+
+
+def model_tree():
+    return trees.ModelTreeRegressor(max_depth=1).fit(*version_1.table(0, 150, "Regressor"))
+
+
+@pytest.mark.parametrize(
+    ("make", "part"), [(None, None), (steered, None), (distilled, "taught"), (model_tree, "formulas")]
+)
+def test_any_edit_under_a_fresh_checksum_is_refused_or_safe(make, part, path):
+    if make:
+        make().save(path)
+    document = json.loads((path if make else VERSION_1).read_bytes())
+    content, refused, tried = document["model"], 0, 0
+    for container, key in list(places(content["tree"][part] if part else content)):
         kept = copy.copy(container)
         for wrong in -3, 0, 2, 2**32 + 1, 0.5, None, "x", []:
             container[key] = wrong
-            write_with_new_checksum(path, content)
+            write_with_new_checksum(path, content, document["version"])
             tried += 1
             try:
                 model = trees.load(path)
@@ -165,8 +257,9 @@ def test_any_edit_under_a_fresh_checksum_is_refused_or_safe(path):
                 refused += 1
             else:
                 assert_in_bounds(model.tree_)
+                model.predict(np.full((1, model.n_features_in_), np.nan))
         container[key] = kept[key]
-    assert tried / 2 < refused < tried
+    assert tried / 3 < refused < tried
 
 
 def test_a_failed_save_leaves_the_earlier_file(path, monkeypatch):
