@@ -72,7 +72,7 @@ def test_costs_prune_by_cost():
         trees.CARTClassifier(),
         trees.CARTClassifier(variant="textbook"),
         trees.CARTClassifier(class_weight="balanced", threshold="f1"),
-        trees.CARTClassifier(cost_matrix=[[0, 1], [1.5, 0]]),
+        trees.CARTClassifier(cost_matrix=[[0, 2], [2.1, 0]]),
         trees.CARTClassifier(monotonic={"smooth": 1}, start="flag"),
         trees.CARTRegressor(),
         trees.LookaheadClassifier(),
@@ -81,7 +81,7 @@ def test_costs_prune_by_cost():
     ids=repr,
 )
 def test_the_chosen_settings_give_the_same_tree(model):
-    X, y, w = naive.random_table(3, 600, classes=0)
+    X, y, w = naive.random_table(3, 1500, classes=0)
     y = y if model.task == "regression" else y > 1.2
     model.fit(X, y, w)
     pruner = trees.CostComplexity(model.alpha_, cost=model.selection_["cost"])

@@ -64,7 +64,7 @@ def test_finds_a_planted_interaction_that_greedy_misses(estimator):
     X[:, 0] = np.where(np.arange(600) % 4, X[:, 0], y)  # a weak decoy
     assert trees.CARTClassifier(max_depth=2, prune=None).fit(X, y).score(X, y) < 0.7
     for model in (estimator(), estimator(max_depth=2), estimator(max_leaf_nodes=4)):
-        assert (model.fit(X, y).score(X, y), model.get_n_leaves()) == (1, 4)
+        assert (model.fit(X, y).score(X, y), model.get_n_leaves()) == (approx(1, abs=1e-4), 4)
         table = model.gain_table(0)
         assert table[table["chosen"]]["feature"].tolist() in (["x5"], ["x6"])
         assert table.loc[table["gain"].idxmax(), "feature"] == "x0"

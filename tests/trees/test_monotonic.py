@@ -17,7 +17,7 @@ CLASSIFIERS = {
     "cart_full": partial(trees.CARTClassifier, prune=None, shrinkage=20, surrogates="always"),
     "cart_textbook": partial(trees.CARTClassifier, prune=None, **SURROGATES),
     "cart_raised": partial(trees.CARTClassifier, prune="ebp", class_weight="balanced"),
-    "cart_costs": partial(trees.CARTClassifier, cost_matrix=[[0, 1], [1.5, 0]]),
+    "cart_costs": partial(trees.CARTClassifier, cost_matrix=[[0, 1], [2, 0]], prune=trees.CostComplexity(0)),
     "cart_best_first": partial(trees.CARTClassifier, prune=None, max_leaf_nodes=20, threshold=0.3),
     "cart_steered": partial(trees.CARTClassifier, prune="rep", start="town", cuts={"up": 0.5}),
     "id3": partial(trees.ID3Classifier, shrinkage="cv"),

@@ -10,7 +10,7 @@ from pytest import approx
 import trees
 from tests.trees import naive
 from trees.fitting import fit
-from trees.fitting.shrinkage import STRENGTHS
+from trees.fitting.size import STRENGTHS
 from trees.kernels.raising import estimated_errors
 
 CLASSIFIERS = [trees.ID3Classifier, trees.C45Classifier, trees.CARTClassifier]
@@ -95,9 +95,12 @@ def test_size_and_shrinkage_are_the_best_of_refitting_at_each_pair(estimator, va
     assert folds_used == []
 
     def refitted(alpha, strength):
-        again = estimator(prune=trees.CostComplexity(alpha, cost="impurity"), max_depth=3, shrinkage=strength)
         total = 0.0
         for train, test in folds:
+            price = alpha * model.tree_.nodes["weight"][0] / w[train].sum()  # the same, in rows
+            again = estimator(
+                prune=trees.CostComplexity(price, cost="impurity"), max_depth=3, shrinkage=strength
+            )
             again.fit(table.take(train), y[train], w[train])
             total += w[test] @ row_losses(again, table.take(test), y[test])
         return total / sum(w[test].sum() for _, test in folds)
@@ -145,13 +148,8 @@ def test_reduced_error_finds_the_best_subtree_for_the_rows_set_aside(estimator):
 
 @pytest.mark.parametrize("estimator", [trees.ID3Classifier, trees.CARTClassifier, trees.CARTRegressor])
 def test_early_splits_only_where_that_split_alone_helps_the_validation_rows(estimator):
-    X, y, _ = naive.random_table(2, 900, classes=0 if estimator is trees.CARTRegressor else 2)
-    y = (
-        y + 3 * (X["few"] > 1)
-        if estimator is trees.CARTRegressor
-        else y ^ (X["few"] > 1) | (X["smooth"] > 0.5)
-    )
-    y = np.asarray(y)
+    X, y, _ = naive.random_table(2, 900, classes=0)
+    y = y if estimator is trees.CARTRegressor else y > 1.2
     model = estimator(prune="early").fit(X[:600], y[:600], X_val=X[600:], y_val=y[600:])
     grown = model.grown_tree_
     passing, _ = naive.reach(grown, X[600:])

@@ -11,7 +11,7 @@ import numpy as np
 from trees.fitting.result import Trial
 from trees.tree.routing import estimates
 
-STRENGTHS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)
+STRENGTHS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0)  # for a tree whose size is settled
 
 
 def choose_strength(trials: list[Trial]) -> float:
