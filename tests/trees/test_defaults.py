@@ -102,6 +102,8 @@ def test_the_chosen_settings_give_the_same_tree(model):
         (trees.CARTClassifier(prune=trees.CostComplexity(1.0)), "rare", "Lower prune.alpha"),
         (trees.CARTRegressor(), "noise", "no split did better on held-out rows"),
         (trees.CARTClassifier(variant="textbook"), "rare", "a class is rare. Use algo=cart"),
+        (trees.ID3Classifier(prune="early"), "noise", "no split did better on held-out rows"),
+        (trees.C45Classifier(), "noise", "no split gains enough"),
         (trees.C45Classifier(), "rare", "a class is rare. Use algo=cart"),
     ],
 )

@@ -167,7 +167,7 @@ def test_a_truncated_tree_is_the_shallower_fit(model):
         (trees.CARTClassifier(prune=None, shrinkage="cv"), 1),
         (trees.CARTClassifier(prune="pre"), 6),
         (trees.C45Classifier(prune=None), 1),
-        (trees.LookaheadClassifier(max_depth=2), 1),
+        (trees.LookaheadClassifier(max_depth=2, prune=None), 1),
         (trees.ModelTreeRegressor(prune=None, max_depth=2), 3),
     ],
     ids=repr,

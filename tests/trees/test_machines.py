@@ -8,13 +8,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pytest
-from numba.core.codegen import CPUCodeLibrary, JITCPUCodegen
 
 import trees
 from tests.trees.export.version_1 import make as version_1
-from trees.kernels import jit
 
 ROOT = Path(trees.__file__).parents[1]
 ENVIRONMENT = {key: value for key, value in os.environ.items() if not key.startswith(("NUMBA_", "XDG_"))}
@@ -109,7 +106,7 @@ def test_predicting_and_fitting_with_no_folder_to_write_to():
         import trees
 
         print(trees.load("model.json").predict([[0.9, 1.5, "east"]]), trees.is_compiled())
-        print(trees.CARTClassifier(prune=None).fit([[1], [2]], ["a", "b"]).predict([[2]]), trees.is_compiled())
+        print(trees.ID3Classifier().fit([[1], [2]], ["a", "b"]).predict([[2]]), trees.is_compiled())
     """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -23,7 +23,7 @@ CLASSIFIERS = {
     "id3": partial(trees.ID3Classifier, shrinkage="cv"),
     "c45": trees.C45Classifier,
     "c45_textbook": partial(trees.C45Classifier, variant="textbook", prune="mep"),
-    "lookahead": partial(trees.LookaheadClassifier, max_depth=5, shrinkage=5),
+    "lookahead": partial(trees.LookaheadClassifier, max_depth=5, shrinkage=5, prune=None),
     "distilled": partial(
         trees.DistilledClassifier, teacher=DecisionTreeClassifier(random_state=0), synthetic_rows=1000
     ),

@@ -236,10 +236,6 @@ class LookaheadParameters(BinaryParameters):
         super()._check_ranges()
         check_number("effort", self.effort, 1, 5, whole=True)
 
-    def _pruner(self, preset: Preset) -> Pruner | None:
-        sized = self.max_depth is not None or self.max_leaf_nodes is not None
-        return None if self.prune == "auto" and sized else super()._pruner(preset)
-
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class CARTClassParameters(CARTParameters, ClassParameters):

@@ -11,6 +11,8 @@ from trees.growth.given import count_splits
 from trees.kernels.records import LEVEL, REVERSED, SUBSET, THRESHOLD, concatenate
 from trees.tree.tree import Tree
 
+MOSTLY = 0.75  # where one class has a larger share, the others count as rare
+
 
 def finish(fitted: Fit, sample: Sample, settings: Settings) -> Fit:
     if sample.table.schema.any_ordered:
@@ -64,9 +66,12 @@ def _why_one_leaf(fitted: Fit, sample: Sample, settings: Settings) -> str:
     given = getattr(settings.pruner, "alpha", None) is not None
     if given:
         return "no subtree saves alpha for each leaf. Lower prune.alpha, or leave it to be chosen."
-    if sample.classes is None or settings.sizes_by_estimates:
+    counts_errors = sample.classes is not None and not settings.sizes_by_estimates
+    if counts_errors and fitted.tree.value[0].max() > MOSTLY * root["weight"]:
+        return (
+            "no split lowers the count of errors enough, as is usual when a class is rare. Use algo=cart "
+            "with its default pruning, which judges probabilities, or algo.class_weight=balanced."
+        )
+    if _judges_on_held_out(settings):
         return "no split did better on held-out rows. To see the best splits anyway, use prune=pre."
-    return (
-        "no split lowers the count of errors enough, as is usual when a class is rare. Use algo=cart with "
-        "its default pruning, which judges probabilities, or algo.class_weight=balanced."
-    )
+    return "no split gains enough to be kept. To see the best splits anyway, use algo=cart prune=pre."

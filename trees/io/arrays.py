@@ -63,7 +63,7 @@ def write_tree(tree: Tree) -> dict[str, Any]:
             {"name": f.name, "kind": f.kind, "levels": f.levels, "ordered": f.ordered}
             for f in tree.schema.features
         ],
-        "taught": None if tree.taught is None else tree.taught.ravel().tolist(),
+        "taught": None if tree.taught is None else _write_numbers(tree.taught.ravel()),
         "formulas": None if tree.formulas is None else tree.formulas.to_json(),
         "nodes": nodes,
         "value": _write_numbers(tree.value.ravel()),
@@ -76,19 +76,20 @@ def write_tree(tree: Tree) -> dict[str, Any]:
     return content
 
 
-def _write_spans(owners: Array, name: str, pool: Array) -> tuple[list[int], Array]:
+def _write_spans(owners: Array, name: str, pool: Array) -> tuple[Array, Array]:
     start, stop = owners[f"{name}_start"], owners[f"{name}_stop"]
-    return (stop - start).tolist(), pool.take(spans(start, stop))
+    return stop - start, pool.take(spans(start, stop))
 
 
-def _write_columns(records: Array, fields: tuple[str, ...]) -> dict[str, list]:
+def _write_columns(records: Array, fields: tuple[str, ...]) -> dict[str, Array]:
     return {field: _write_numbers(records[field]) for field in fields}
 
 
-def _write_numbers(values: Array) -> list:
-    """Counts are written as integers, which is shorter and several times faster."""
+def _write_numbers(values: Array) -> Array:
+    """Counts are written as integers, which is shorter and faster."""
+    require(np.isfinite(values), "The tree holds a number that is not finite, so it cannot be saved.")
     whole = values.dtype.kind != "f" or ((np.abs(values) < 2**53).all() and (values == np.rint(values)).all())
-    return (values.astype(np.int64) if whole else values).tolist()
+    return np.ascontiguousarray(values, np.int64 if whole else np.float64)
 
 
 def read_tree(content: dict[str, Any]) -> Tree:

@@ -7,6 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import orjson
+
 from trees.errors import InputError
 from trees.files import replacing
 from trees.io.migrations import from_version_1
@@ -20,12 +23,29 @@ def _digest(text: bytes) -> str:
     return hashlib.sha256(text).hexdigest()
 
 
+def _standard(content: Any) -> bytes:
+    return json.dumps(
+        content, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_listed
+    ).encode()
+
+
+def _listed(value: Any) -> Any:
+    if not isinstance(value, np.ndarray | np.generic):
+        raise TypeError(f"{value!r} is of type {type(value).__name__}")
+    return value.tolist()
+
+
 def _compact(content: Any) -> bytes:
-    return json.dumps(content, ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode()
+    """The same values as `_standard` gives, many times faster, though exponents are spelt otherwise."""
+    try:
+        return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+    except TypeError:  # such as a whole number beyond 64 bits
+        return _standard(content)
 
 
 def write(path: str | os.PathLike, content: dict[str, Any]) -> None:
     try:
+        _standard(content["metadata"])  # orjson would alter a NaN or a date without a word
         body = _compact(content)
     except (TypeError, ValueError) as error:
         raise InputError(f"The model holds something that JSON cannot: {error}") from error
@@ -51,7 +71,8 @@ def read(path: str | os.PathLike, build: Callable[[dict[str, Any]], Any]) -> Any
     try:
         # A file as it was saved holds the compact text already; a reformatted one needs it made again.
         stated, as_saved = document["sha256"], data.partition(_MODEL_KEY)[2][:-2]
-        if stated != _digest(as_saved) and stated != _digest(_compact(document["model"])):
+        respelt = (_digest(spell(document["model"])) for spell in (_compact, _standard))
+        if stated != _digest(as_saved) and stated not in respelt:
             raise InputError("it has changed since it was saved (the checksum differs)")
         if document["version"] == 1:
             from_version_1(document["model"])

@@ -14,6 +14,9 @@ def from_version_1(model: dict[str, Any]) -> None:
     params, tree = model["params"], model["tree"]
     if model["estimator"].startswith("CART"):
         params["variant"] = "textbook"
+    limited = params["max_depth"] is not None or params["max_leaf_nodes"] is not None
+    if model["estimator"].startswith("Lookahead") and params["prune"] == "auto" and limited:
+        params["prune"] = None
     if params["prune"] == "pre":  # it limited the leaves of multiway splits too
         params["min_samples_leaf"] = params["min_samples_leaf"] or 5
     model["selection"] = None if model["path"] is None else _selection(params, tree, model["path"])

@@ -39,7 +39,7 @@ MODELS = {
     "absolute": lambda: trees.CARTRegressor(prune=None, criterion="absolute_error", max_depth=5),
     "poisson": lambda: trees.CARTRegressor(prune=None, criterion="poisson", max_depth=4),
     "monotonic": lambda: trees.CARTRegressor(prune=None, monotonic={"order": 1, "t_node": -1}, shrinkage=2.0),
-    "lookahead_regressor": lambda: trees.LookaheadRegressor(max_leaf_nodes=6),
+    "lookahead_regressor": lambda: trees.LookaheadRegressor(max_leaf_nodes=6, prune=None),
 }
 # These too are deployed, but neither their working nor their nested dict follows from the rows alone.
 DEPLOYED = MODELS | {

@@ -83,6 +83,18 @@ def test_label_types_parameters_and_metadata(labels, path):
     assert (loaded.metadata_, loaded.notes_) == (model.metadata_, model.notes_)
 
 
+@pytest.mark.parametrize("level", [1e-7, 10**30 + 1])
+def test_awkward_numbers_survive_saving_and_reformatting(level, path):
+    X = pd.DataFrame({"code": pd.Series([level, 1], dtype=object)})
+    model = trees.ID3Classifier(categorical_features=["code"]).fit(X, ["a", "b"])
+    model.save(path)
+    path.write_text(json.dumps(json.loads(path.read_bytes()), indent=1), encoding="utf-8")
+    assert trees.load(path).to_dict() == {"code": {level: "a", 1: "b"}}
+    model.metadata_["score"] = np.nan
+    with pytest.raises(trees.InputError, match="JSON cannot"):
+        model.save(path)
+
+
 def test_depth_5000(deep, path):
     model, X = deep
     model.save(path)

@@ -23,7 +23,7 @@ MODELS = {
     "cart_textbook": lambda: trees.CARTClassifier(variant="textbook", prune=None, max_depth=5),
     "steered": lambda: trees.CARTClassifier(start=START, cuts={"twin": 0.5}, max_depth=4, prune=None),
     "distilled": lambda: trees.DistilledClassifier(teacher=LogisticRegression(), synthetic_rows=1000),
-    "lookahead": lambda: trees.LookaheadClassifier(max_depth=4),
+    "lookahead": lambda: trees.LookaheadClassifier(max_depth=4, prune=None),
     "regressor": lambda: trees.CARTRegressor(prune=None, max_depth=5, shrinkage=5.0),
 }
 
