@@ -9,8 +9,7 @@ from pytest import approx
 
 import trees
 from tests.trees import naive
-from trees.fitting import fit
-from trees.fitting.size import STRENGTHS
+from trees.fitting import fit, size
 from trees.kernels.raising import estimated_errors
 
 CLASSIFIERS = [trees.ID3Classifier, trees.C45Classifier, trees.CARTClassifier]
@@ -36,7 +35,8 @@ def folds_used(monkeypatch):
         used.append([(train.rows, test.rows) for train, test in folds])
         return folds
 
-    monkeypatch.setattr(fit, "inner_folds", noting)
+    for module in (fit, size):
+        monkeypatch.setattr(module, "inner_folds", noting)
     return used
 
 
@@ -108,10 +108,10 @@ def test_size_and_shrinkage_are_the_best_of_refitting_at_each_pair(estimator, va
     table, steps = trees.Table(X), model.pruning_path().drop_duplicates("alpha", keep="last")
     alphas = steps["alpha"].to_numpy()
     typical = np.append(np.sqrt(alphas[:-1] * alphas[1:]), 1e9)
-    losses = np.array([[refitted(alpha, strength) for strength in STRENGTHS] for alpha in typical])
+    losses = np.array([[refitted(alpha, strength) for strength in size.STRENGTHS] for alpha in typical])
     assert steps["cv_error"].tolist() == approx(losses.min(axis=1))
     chosen = losses[steps["chosen"].to_numpy()][0]
-    assert chosen[STRENGTHS.index(model.shrinkage_)] == approx(losses.min())
+    assert chosen[size.STRENGTHS.index(model.shrinkage_)] == approx(losses.min())
     assert model.selection_["on"] == ("validation rows" if validated else "inner folds")
 
 

@@ -56,7 +56,9 @@ def _name_ordered_levels(tree: Tree) -> Tree:
 
 
 def _why_one_leaf(fitted: Fit, sample: Sample, settings: Settings) -> str:
-    root, pruned = fitted.tree.nodes[0], fitted.grown is not None and len(fitted.grown) > 1
+    root = fitted.tree.nodes[0]
+    cut_short = fitted.path is not None and fitted.path["alpha"][0] > 0  # growth stopped at a pilot's alpha
+    pruned = cut_short or (fitted.grown is not None and len(fitted.grown) > 1)
     if root["impurity"] == 0:
         return "every row has the same target."
     if settings.max_depth == 0 or settings.max_leaf_nodes == 1 or settings.start == "stop":
