@@ -115,17 +115,17 @@ def test_one_leaf_says_why(model, target, why):
 
 
 @pytest.mark.parametrize(
-    "order", [{}, {"time_ordered": True}, {"groups": np.arange(6000) // 50}], ids=range(3)
+    "order", [{}, {"time_ordered": True}, {"groups": np.arange(30_000) // 50}], ids=range(3)
 )
 def test_a_pilot_sizes_a_large_table(order, monkeypatch):
-    monkeypatch.setattr("trees.fitting.size.PILOT_FROM", 6000)
-    X, y = rare(0, 6000)
+    monkeypatch.setattr("trees.fitting.size.PILOT_FROM", 30_000)
+    X, y = rare(0, 30_000)
     model = trees.CARTClassifier().fit(X, y, **order)
     pruner = trees.CostComplexity(model.alpha_, cost="impurity")
     naive.assert_same_tree(trees.CARTClassifier(prune=pruner, shrinkage=model.shrinkage_).fit(X, y), model)
     assert model.pruning_path()["alpha"][0] > 0
     assert 2 <= model.get_n_leaves() <= 6 and model.tree_.split(0).test.threshold == approx(0.8, abs=0.01)
-    noise = trees.CARTClassifier().fit(X, np.arange(6000) % 2, **order)
+    noise = trees.CARTClassifier().fit(X, np.arange(30_000) % 2, **order)
     assert noise.get_n_leaves() == 1 and "held-out rows" in noise.notes_[-1]
 
 

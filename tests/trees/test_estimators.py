@@ -197,3 +197,11 @@ WITH_EXAMPLES = [path for path in sorted(ROOT.glob("trees/**/*.py")) if b">>>" i
 def test_the_examples_in_docstrings(path):
     module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
     assert doctest.testmod(module).failed == 0
+
+
+@pytest.mark.parametrize("name", ["library.md", "steering.md"])
+def test_the_examples_in_the_manual(name, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs" / name).read_text(encoding="utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {"__name__": __name__})
+    assert "|-- [1] " in capsys.readouterr().out

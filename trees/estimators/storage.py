@@ -13,8 +13,8 @@ from trees.io.params import read_param, write_param
 
 def _ours(name: Any) -> Any:
     """The public estimator of this name, or None."""
-    named = isinstance(name, str) and name in trees.__all__ and name.endswith(("Classifier", "Regressor"))
-    return getattr(trees, name) if named else None
+    named = isinstance(name, str) and name.endswith(("Classifier", "Regressor"))
+    return getattr(trees, name, None) if named else None
 
 
 def save(model: BaseTree, path: str | PathLike[str]) -> None:

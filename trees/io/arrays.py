@@ -32,13 +32,13 @@ from trees.tree.formulas import Formulas
 from trees.tree.tree import Tree
 
 _NODE_FIELDS = ("n_children", "missing", "unseen", "size", "weight", "impurity")
-_TEST_FIELDS = ("feature", "kind", "threshold", "gap", "gain", "penalty", "split_info")
-_TEST_FIELDS += ("missing", "given", "ruled_out")
+_SCORES = ("gain", "penalty", "split_info")
+_TEST_FIELDS = ("feature", "kind", "threshold", "gap", *_SCORES, "missing", "given", "ruled_out")
 _LAST_SECOND = 9e12  # the dates that whole microseconds can hold
 
 
 def require(holds: Any, fault: str) -> None:
-    if not np.all(holds):
+    if not np.asarray(holds).all():
         raise InputError(fault)
 
 

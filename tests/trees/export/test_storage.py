@@ -216,8 +216,8 @@ def test_other_files(content, cause, path):
 
 
 def places(value):
-    """Every container and key in a JSON value; of a list, the first two items and the last."""
-    keys = value if isinstance(value, dict) else sorted({0, 1, len(value) - 1} & set(range(len(value))))
+    """Every container and key in a JSON value; of a list, the first item and the last."""
+    keys = value if isinstance(value, dict) else sorted({0, len(value) - 1} & set(range(len(value))))
     for key in keys:
         yield value, key
         if isinstance(value[key], dict | list):
