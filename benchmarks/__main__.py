@@ -7,15 +7,16 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from benchmarks.process import ROOT, keep_to_two_cores
-from benchmarks.rows import FAILED, HEADERS, rows_for
+from benchmarks.rows import FAILED, HEADERS, peers_of, rows_for
 from benchmarks.sides import PEERS, installed
-from benchmarks.workloads import WORKLOADS, CommandRace, Race
+from benchmarks.workloads import WORKLOADS, Growth, Race
 
 EXAMPLES = """examples:
   python -m benchmarks                          every race against peers, and start-up times
   python -m benchmarks fit cart --peers sklearn
   python -m benchmarks fit-200k --peers         gaintree alone
-  python -m benchmarks memory corner --repeats 1
+  python -m benchmarks command --earlier ../released/bin/python --peers earlier
+  python -m benchmarks memory corner feature --repeats 1
 """
 
 
@@ -31,6 +32,8 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--list", action="store_true", help="name the workloads and stop")
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="default: all that are installed")
     add("--repeats", type=int, default=3, help="timed runs of each side, after a warm-up (3)")
+    add("--enough", type=float, default=10, help="seconds of timed runs after which a side stops (10)")
+    add("--earlier", type=Path, metavar="PYTHON", help="of an environment with an earlier release, as a peer")
     add("--seed", type=int, default=0, help="of the tables (0)")
     add("--scale", type=float, default=1.0, help="multiplies the size of the large generated tables (1)")
     add(
@@ -50,8 +53,12 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
     add("--rscript", default="Rscript", help="the Rscript that has rpart and C50")
     add("--weka", type=Path, default=Path("/usr/share/java/weka.jar"), help="Weka's jar")
     options = parser.parse_args(arguments)
-    if min(options.repeats, options.scale, options.timeout) <= 0:
-        parser.error("--repeats, --scale and --timeout must be above 0")
+    if min(options.repeats, options.enough, options.scale, options.timeout) <= 0:
+        parser.error("--repeats, --enough, --scale and --timeout must be above 0")
+    if options.earlier:
+        if not options.earlier.is_file():
+            parser.error(f"there is no interpreter at {options.earlier}")
+        options.earlier = options.earlier.absolute()  # resolving the link would leave its environment
 
     chosen: list[str] = []
     for pattern in options.workloads:
@@ -59,7 +66,7 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
         if not matches:
             parser.error(f"no workload is called {pattern}; --list names them")
         chosen += matches
-    usual = [name for name in WORKLOADS if options.list or not name.startswith(("memory", "corner"))]
+    usual = [name for name in WORKLOADS if options.list or not isinstance(WORKLOADS[name], Growth)]
     options.workloads = [name for name in WORKLOADS if name in (chosen or usual)]
     options.data, options.weka = options.data.resolve(), options.weka.resolve()
     if Path(options.rscript).is_file():
@@ -75,7 +82,7 @@ def main(arguments: list[str] | None = None) -> int:
     keep_to_two_cores()
     workloads = {name: WORKLOADS[name] for name in options.workloads}
     races = {name: race for name, race in workloads.items() if isinstance(race, Race)}
-    wanted = {"plain"}.union(*(race.targets for race in races.values()))
+    wanted = {peer for workload in workloads.values() for peer in peers_of(workload)}
     absent = [peer for peer in options.peers if peer in wanted and not installed(peer, options)]
     options.peers = [peer for peer in options.peers if peer not in absent]
     tables = {name: race.work.data.file for name, race in races.items() if race.work.data.file}
@@ -84,8 +91,9 @@ def main(arguments: list[str] | None = None) -> int:
     print(
         f"{platform.system()} {platform.machine()}, two cores, Python {platform.python_version()}.", end=" "
     )
-    print(f"Medians of {options.repeats}, seed {options.seed}, scale {options.scale:g}.")
-    if any(isinstance(workload, Race | CommandRace) for workload in workloads.values()):
+    print(f"Medians of up to {options.repeats}, seed {options.seed}, scale {options.scale:g}.")
+    print(f"A side is not run again once it has taken {options.enough:g} s. Commands warm up on a few rows.")
+    if wanted:
         print("Ratio is their time over ours; pairs are ours / theirs.")
     if absent:
         print(f"Not installed: {', '.join(PEERS[peer] for peer in absent)}.")

@@ -32,14 +32,22 @@ class Learner:
 
 
 class Gaintree(Learner):
+    def prepare(self, train: Sample, test: Sample) -> tuple[Sample, Sample]:
+        """Settings name the columns."""
+        if not self.work.settings:
+            return train, test
+        return train._replace(X=train.frame().drop(columns="y")), test._replace(
+            X=test.frame().drop(columns="y")
+        )
+
     def fit(self, sample: Sample) -> None:
         import trees
 
         work = self.work
-        family = {"cart": "CART", "c45": "C45", "id3": "ID3", "lookahead": "Lookahead"}[work.algo]
+        family = work.algo.upper() if work.algo in ("cart", "id3") else work.algo.title().replace("_", "")
         estimator = getattr(trees, family + ("Regressor" if self.regression else "Classifier"))
         self.model = estimator(
-            criterion=work.criterion, prune=work.prune, max_depth=work.max_depth, n_jobs=THREADS
+            criterion=work.criterion, prune=work.prune, n_jobs=THREADS, **work.parameters()
         )
         self.model.fit(sample.X, sample.y, sample_weight=sample.weight)
 
@@ -140,6 +148,7 @@ class XgBoost(Boosted):
 
 LEARNERS = {
     "gaintree": Gaintree,
+    "earlier": Gaintree,
     "sklearn": ScikitLearn,
     "ydf": Ydf,
     "lightgbm": LightGbm,

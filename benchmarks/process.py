@@ -33,7 +33,6 @@ def keep_to_two_cores() -> None:
 
 def run(command: Sequence[str], folder: Path, timeout: float, **variables: str) -> Finished:
     environment = os.environ | {
-        "PYTHONPATH": str(ROOT),
         "PYTHONUTF8": "1",
         "PYTHONDONTWRITEBYTECODE": "",
         "MLFLOW_DISABLE_TELEMETRY": "true",

@@ -1,118 +1,123 @@
 """Run a workload and set its results out as rows of a Markdown table."""
 
+import json
+import shutil
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.sides import PEERS, PLAIN, RUNNER, Bench, Result
-from benchmarks.workloads import CommandRace, Growth, Race, Wait, Work, Workload
+from benchmarks.sides import PEERS, Bench, Result
+from benchmarks.workloads import RUN, CommandRace, Data, Growth, Race, Work, Workload
 
 Rows = Iterator[list[str]]
 FAILED = "FAILED: "
 SCALED_FROM = 5000  # --scale leaves smaller tables alone
-RACE = ["Workload", "Peer", "Ours", "Theirs", "Ratio", "Target", "Leaves", "Accuracy or RMSE", "Peak MB"]
+RACE = ["Workload", "Peer", "Ours", "Theirs", "Ratio", "Runs", "Leaves", "Accuracy or RMSE", "Peak MB"]
 HEADERS = {
     Race: RACE,
     CommandRace: RACE,
-    Wait: ["Workload", "Time", "Limit", "Peak MB"],
     Growth: ["Workload", "Through", "Full size", "A tenth", "In full", "Growth", "Leaves", "Peak MB"],
 }
+QUERY = "runner dataset=sql dataset.uri=sqlite:///{database} 'dataset.query=SELECT * FROM train'"
 
 
 def rows_for(name: str, workload: Workload, options: Namespace) -> Rows:
-    if isinstance(workload, Growth):
-        yield from _growth(name, workload, options)
-        return
-    with _bench(options) as bench:
-        if isinstance(workload, Race):
-            yield from _race(name, workload, bench)
-        elif isinstance(workload, CommandRace):
-            yield _command_race(name, workload, bench)
-        else:
-            result = bench.command(
-                [*RUNNER, *workload.arguments.split()], cold=workload.cold, fails=workload.fails
-            )
-            met = result.seconds is not None and result.seconds <= workload.seconds
-            yield [name, _time(result), _judged(f"{workload.seconds:g} s", met), _megabytes(result)]
-
-
-@contextmanager
-def _bench(options: Namespace) -> Iterator[Bench]:
     with TemporaryDirectory(prefix="gaintree-benchmark-") as folder:
-        yield Bench(Path(folder), options)
+        bench = Bench(Path(folder), options)
+        if isinstance(workload, Growth):
+            yield from _growth(name, workload, bench)
+            return
+        ours = _side("gaintree", workload, bench)
+        peers = [peer for peer in peers_of(workload) if peer in options.peers]
+        for peer in peers:
+            yield race_row(name, peer, ours, _side(peer, workload, bench))
+        if not peers:
+            yield race_row(name, "", ours, Result())
 
 
-def _race(name: str, race: Race, bench: Bench) -> Rows:
-    work, options = race.work, bench.options
-    if work.data.rows >= SCALED_FROM:
-        work = replace(work, data=work.data.scaled(options.scale))
-    ours = bench.library("gaintree", work)
-    peers = [peer for peer in race.targets if peer in options.peers]
-    for peer in peers:
-        yield race_row(name, peer, ours, bench.library(peer, work), race.targets[peer])
-    if not peers:
-        yield race_row(name, "", ours, Result(), 0)
+def peers_of(workload: Workload) -> list[str]:
+    if isinstance(workload, Race):
+        return [*workload.peers, "earlier"]
+    if isinstance(workload, CommandRace):
+        runs = {"plain": workload.plain is not None, "earlier": workload.earlier}
+        return [peer for peer in runs if runs[peer]]
+    return []
 
 
-def _command_race(name: str, race: CommandRace, bench: Bench) -> list[str]:
-    table = bench.table(Work(race.data.scaled(bench.options.scale))) if race.data else ""
-    seed = f"seed={bench.options.seed}"
-    ours = bench.command([*RUNNER, *race.ours.format(table=table).split(), seed])
-    if "plain" not in bench.options.peers:
-        return race_row(name, "", ours, Result(), 0)
-    theirs = bench.command([*PLAIN, *race.plain.format(table=table).split(), seed])
-    return race_row(name, "plain", ours, theirs, race.target)
+def _side(side: str, race: Race | CommandRace, bench: Bench) -> Result:
+    if isinstance(race, Race):
+        return bench.library(side, replace(race.work, data=_scaled(race.work.data, bench)))
+    line = str(race.plain) if side == "plain" else race.command
+    data = race.data and _scaled(race.data, bench)
+    if race.before:
+        bench.once(side, race.before, data)
+    if not race.cold:
+        bench.warm_up(side, line, data)
+    return bench.command(side, line, data, cold=race.cold, fails=race.fails)
 
 
-def race_row(name: str, peer: str, ours: Result, theirs: Result, target: float) -> list[str]:
-    verdict = ["", ""]
-    if ours.seconds and theirs.seconds:
-        ratio = theirs.seconds / ours.seconds
-        verdict = [f"{ratio:.1f}x", _judged(f"{target:g}x", ratio >= target)]
+def _scaled(data: Data, bench: Bench) -> Data:
+    return data.scaled(bench.options.scale) if data.rows >= SCALED_FROM else data
+
+
+def race_row(name: str, peer: str, ours: Result, theirs: Result) -> list[str]:
     both = [
-        (_cell(side.leaves, ",.0f"), _cell(side.score, ".4f"), _megabytes(side)) for side in (ours, theirs)
+        (_cell(side.runs, "d"), _cell(side.leaves, ",.0f"), _cell(side.score, ".4f"), _megabytes(side))
+        for side in (ours, theirs)
     ]
     pairs = [" / ".join(filter(None, pair)) for pair in zip(*both, strict=True)]
-    return [name, PEERS.get(peer, ""), _time(ours), _time(theirs), *verdict, *pairs]
+    return [name, PEERS.get(peer, ""), _time(ours), _time(theirs), _ratio(theirs, ours), *pairs]
 
 
-def _growth(name: str, growth: Growth, options: Namespace) -> Rows:
-    results: dict[str, list[Result]] = {}
-    for factor in (options.scale / 10, options.scale):
-        work = replace(growth.work, data=growth.work.data.scaled(factor, growth.sizes))
-        with _bench(options) as bench:
-            if "library" in options.through:
-                results.setdefault("library", []).append(bench.library("gaintree", work))
-            if "command" in options.through and growth.command is not None:
-                command = [*RUNNER, *_overrides(work, bench.table(work), growth.command)]
-                results.setdefault("command", []).append(bench.command(command))
-    for through, (small, large) in results.items():
-        ratio = f"{large.seconds / small.seconds:.1f}x" if small.seconds and large.seconds else ""
+def _growth(name: str, growth: Growth, bench: Bench) -> Rows:
+    factors = (bench.options.scale / 10, bench.options.scale)
+    works = [replace(growth.work, data=growth.work.data.scaled(factor, growth.sizes)) for factor in factors]
+    jobs = [max(2, round(growth.jobs * factor)) if growth.jobs else 0 for factor in factors]
+    data = works[1].data
+    size = f"{data.rows:,} x {data.columns:,}" + (f", {jobs[1]} jobs" if growth.jobs else "")
+    for through in growth.through:
+        if through not in bench.options.through:
+            continue
+        if through == "library":
+            small, large = (bench.library("gaintree", work) for work in works)
+        else:
+            bench.warm_up("gaintree", _run_of(growth, works[0], jobs[0]), works[0].data)
+            small, large = (_command(growth, work, n, bench) for work, n in zip(works, jobs, strict=True))
         memory = _megabytes(large)
-        if growth.memory_limit and large.peak:
-            share = large.peak / (8 * work.data.rows * work.data.columns)
-            memory += f", {share:.2f}x the table; " + _judged(
-                f"{growth.memory_limit}x", share <= growth.memory_limit
-            )
-        size = f"{work.data.rows:,} x {work.data.columns:,}"
-        yield [name, through, size, _time(small), _time(large), ratio, _cell(large.leaves, ",.0f"), memory]
+        if name.startswith("memory") and large.peak:
+            memory += f", {large.peak / (8 * data.rows * data.columns):.2f}x the table"
+        times = [_time(small), _time(large), _ratio(large, small)]
+        yield [name, through, size, *times, _cell(large.leaves, ",.0f"), memory]
 
 
-def _overrides(work: Work, table: str, extra: list[str]) -> list[str]:
-    settings = {
-        "dataset": "file",
-        "dataset.path": table,
-        "dataset.weight": "weight" if work.data.weighted else "null",
-        "algo": work.algo,
-        "algo.max_depth": work.max_depth or "null",
-        "criterion": work.criterion,
-        "prune": work.prune,
-        "cv": "holdout",
-    } | dict(override.split("=") for override in extra)
-    return [f"{key}={value}" for key, value in settings.items()]
+def _command(growth: Growth, work: Work, jobs: int, bench: Bench) -> Result:
+    line = _run_of(growth, work, jobs)
+    if growth.then:
+        shutil.rmtree(bench.folder / "gaintree" / "run", ignore_errors=True)
+        bench.once("gaintree", line, work.data)
+    return bench.command("gaintree", growth.then or line, work.data)
+
+
+def _run_of(growth: Growth, work: Work, jobs: int) -> str:
+    """The command that does `work`."""
+    settings = {"algo": work.algo, "criterion": work.criterion, "prune": work.prune, "cv": "holdout"}
+    if work.data.weighted:
+        settings["dataset.weight"] = "weight"
+    for key, value in work.parameters().items():
+        settings[f"algo.{key}"] = json.dumps(value, separators=(",", ":")).replace('"', "")
+    if jobs:
+        settings["algo.min_samples_leaf"] = f"range(1,{jobs + 1}) -m"
+    if growth.then:
+        settings["hydra.sweep.dir" if jobs else "hydra.run.dir"] = "{run}"
+    settings |= dict(override.split("=") for override in growth.overrides.split())
+    start = QUERY if work.action == "query" else RUN
+    return " ".join([start, *(f"{key}={value}" for key, value in settings.items())])
+
+
+def _ratio(slow: Result, fast: Result) -> str:
+    return f"{slow.seconds / fast.seconds:.1f}x" if slow.seconds and fast.seconds else ""
 
 
 def _time(result: Result) -> str:
@@ -126,10 +131,6 @@ def _time(result: Result) -> str:
         return ""
     unit, factor = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("us", 1e6)
     return f"{float(f'{seconds * factor:.3g}'):g} {unit}"
-
-
-def _judged(target: str, met: bool) -> str:
-    return f"{target} met" if met else f"{target} **missed**"
 
 
 def _megabytes(result: Result) -> str:

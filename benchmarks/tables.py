@@ -1,6 +1,8 @@
 """The benchmarks' tables. Every side builds or reads the same ones from the seed."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,10 +67,20 @@ def _generate(data: Data, rows: int, effects: np.ndarray, rng: np.random.Generat
     return Sample(table, y, rng.uniform(0.1, 2, rows) if data.weighted else None)
 
 
+def _labelled(sample: Sample) -> pd.DataFrame:
+    frame = sample.frame()
+    return frame.assign(y="class" + frame["y"].astype(str)) if sample.y.dtype.kind == "i" else frame
+
+
 def write_csv(sample: Sample, path: Path) -> None:
     import pyarrow.csv
 
-    frame = sample.frame()
-    if sample.y.dtype.kind == "i":
-        frame["y"] = "class" + frame["y"].astype(str)
-    pyarrow.csv.write_csv(pyarrow.Table.from_pandas(frame, preserve_index=False), path)
+    pyarrow.csv.write_csv(pyarrow.Table.from_pandas(_labelled(sample), preserve_index=False), path)
+
+
+def write_database(sample: Sample, path: Path) -> None:
+    with closing(sqlite3.connect(path)) as connection:
+        _labelled(sample).to_sql(path.stem, connection, index=False)
+
+
+WRITERS = {"csv": write_csv, "db": write_database}

@@ -5,28 +5,44 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from benchmarks import tables
-from benchmarks.learners import LEARNERS, Learner
+from benchmarks.learners import LEARNERS, Gaintree, Learner
 from benchmarks.workloads import Data, Work
 
-WARM_UP_ROWS = 100_000
+WARM_UP_ROWS = 100_000  # enough to reach the kernels that only a large table uses
+PEER_WARM_UP_ROWS = 10_000
 PREDICTOR_ROWS = 100_000  # the tree whose predictions are timed is grown on this many
 SHORTEST_SAMPLE = 0.2  # seconds; quicker actions are timed in a loop
 
 
-def measure(learner: Learner, train: tables.Sample, test: tables.Sample, repeats: int) -> dict[str, Any]:
+class Timer(NamedTuple):
+    repeats: int
+    enough: float  # seconds, after which an action is not timed again
+
+    def times(self, action: Callable[[], object]) -> list[float]:
+        seconds: list[float] = []
+        while len(seconds) < self.repeats and sum(seconds) < self.enough:
+            seconds.append(_time(action))
+        return seconds
+
+    def warm_times(self, action: Callable[[], object]) -> list[float]:
+        action()
+        return self.times(action)
+
+
+def measure(learner: Learner, train: tables.Sample, test: tables.Sample, timer: Timer) -> dict[str, Any]:
     train, test = learner.prepare(train, test)
     action = learner.work.action
     if action == "fit":
-        learner.fit(train.head(WARM_UP_ROWS))
-        seconds = [_time(lambda: learner.fit(train)) for _ in range(repeats)]
+        learner.fit(train.head(WARM_UP_ROWS if isinstance(learner, Gaintree) else PEER_WARM_UP_ROWS))
+        seconds = timer.times(lambda: learner.fit(train))
     else:
         learner.fit(train.head(PREDICTOR_ROWS) if action == "predict" else train)
-        seconds = _warm_times(_use(learner, train), repeats)
+        seconds = timer.warm_times(_use(learner, train))
     predicted = learner.predict(test.X)
     score = (
         np.sqrt(np.mean((predicted - test.y) ** 2)) if learner.regression else np.mean(predicted == test.y)
@@ -41,6 +57,7 @@ def _use(learner: Learner, train: tables.Sample) -> Callable[[], object]:
         "predict": lambda: learner.predict(train.X),
         "predict_one": lambda: learner.predict(row),
         "path": lambda: model.pruning_path(),
+        "segments": lambda: model.segments(train.X, train.y),
         "export_dict": lambda: model.to_dict(),
         "export_json": lambda: _save_and_load(model),
     }
@@ -54,16 +71,12 @@ def _save_and_load(model: Any) -> None:
     trees.load("model.json")
 
 
-def _read(path: str) -> None:
+def _read(action: str) -> None:
     from runner.config.dataset import DatasetConfig
     from runner.data import load_dataset
 
-    load_dataset(DatasetConfig(path=path), seed=0)
-
-
-def _warm_times(action: Callable[[], object], repeats: int) -> list[float]:
-    action()
-    return [_time(action) for _ in range(repeats)]
+    query = DatasetConfig(source="sql", uri="sqlite:///train.db", query="SELECT * FROM train")
+    load_dataset(query if action == "query" else DatasetConfig(path="train.csv"), seed=0)
 
 
 def _time(action: Callable[[], object]) -> float:
@@ -76,14 +89,15 @@ def _time(action: Callable[[], object]) -> float:
 
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     work = Work(**request["work"] | {"data": Data(**request["work"]["data"])})
-    if request["side"] == "gaintree" and work.action == "read":
-        return {"seconds": _warm_times(lambda: _read("train.csv"), request["repeats"])}
+    side, timer = request["side"], Timer(request["repeats"], request["enough"])
+    if work.action in ("read", "query"):
+        return {"seconds": timer.warm_times(lambda: _read(work.action))}
     train, test = tables.load(work.data, request["seed"], Path(request["folder"]))
-    if request["side"] == "csv":
-        tables.write_csv(train, Path("train.csv"))
-        tables.write_csv(test, Path("test.csv"))
-        return {"seconds": []}
-    return measure(LEARNERS[request["side"]](work), train, test, request["repeats"])
+    if side in tables.WRITERS:
+        tables.WRITERS[side](train, Path(f"train.{side}"))
+        tables.WRITERS[side](test, Path(f"test.{side}"))
+        return {}
+    return measure(LEARNERS[side](work), train, test, timer)
 
 
 if __name__ == "__main__":

@@ -24,8 +24,12 @@ def main(config: DictConfig) -> None:
     model = DecisionTreeClassifier(criterion=config.criterion, max_depth=config.max_depth, random_state=0)
     if config.alphas:
         model = GridSearchCV(model, {"ccp_alpha": np.geomspace(1e-4, 0.1, config.alphas)}, cv=folds)
+    elif "grid" in config:
+        grid = {name: list(values) for name, values in config.grid.items()}
+        model = GridSearchCV(model, grid, cv=StratifiedKFold(5, shuffle=True, random_state=config.seed))
+    searches = isinstance(model, GridSearchCV)
     scores = cross_validate(model, X, y, cv=folds, scoring=SCORES, n_jobs=2)
-    tree = model.set_params(n_jobs=2).fit(X, y).best_estimator_ if config.alphas else model.fit(X, y)
+    tree = model.set_params(n_jobs=2).fit(X, y).best_estimator_ if searches else model.fit(X, y)
     metrics = {name: scores[f"test_{name}"].mean() for name in SCORES} | {
         "n_leaves": int(tree.get_n_leaves())
     }

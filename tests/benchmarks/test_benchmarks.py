@@ -9,7 +9,7 @@ from benchmarks import tables
 from benchmarks.learners import Gaintree, ScikitLearn
 from benchmarks.process import run
 from benchmarks.rows import race_row
-from benchmarks.sides import Result
+from benchmarks.sides import Bench, Result
 from benchmarks.workloads import Data, Work
 
 
@@ -40,14 +40,21 @@ def test_a_race_reports_both_sides_and_names_what_is_absent(benchmark, tmp_path)
 
 
 def test_the_ratio_is_their_time_over_ours():
-    assert race_row("w", "ydf", Result(0.5), Result(2.5), 4)[2:6] == ["500 ms", "2.5 s", "5.0x", "4x met"]
-    assert race_row("w", "ydf", Result(1.0), Result(2.5), 4)[4:6] == ["2.5x", "4x **missed**"]
-    assert race_row("w", "ydf", Result(error="boom"), Result(2.5), 4)[2:6] == [
-        "FAILED: boom",
-        "2.5 s",
-        "",
-        "",
-    ]
+    assert race_row("w", "ydf", Result(0.5), Result(2.5))[2:5] == ["500 ms", "2.5 s", "5.0x"]
+    assert race_row("w", "ydf", Result(error="boom"), Result(2.5))[2:5] == ["FAILED: boom", "2.5 s", ""]
+
+
+def test_an_earlier_release_is_not_given_this_checkout(tmp_path):
+    bench = Bench(tmp_path, command.parse(["--earlier", sys.executable]))
+    (tmp_path / "earlier").mkdir()
+    (tmp_path / "earlier" / "probe.py").write_text("import benchmarks; print(benchmarks.__file__)")
+    assert Path(bench.once("earlier", "probe", None).output.strip()).is_relative_to(tmp_path)
+
+
+def test_a_slow_side_is_not_run_again(tmp_path):
+    for enough, runs in (("0.001", 1), ("100", 3)):
+        bench = Bench(tmp_path, command.parse(["--enough", enough]))
+        assert bench.command("gaintree", "platform", None).runs == runs
 
 
 def test_workloads_are_chosen_by_first_words_or_pattern():
