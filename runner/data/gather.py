@@ -14,7 +14,7 @@ from runner.data.cells import Cells, as_floats, as_text, check_size, is_numeric,
 from runner.data.columns import tidy
 from runner.data.numbers import plain_floats
 from runner.data.phrases import count, some
-from runner.data.summaries import LAST_ROWS, find_summaries
+from runner.data.summaries import LAST_ROWS, find_headings, find_summaries
 
 LONG_BATCH = 100
 
@@ -95,9 +95,10 @@ def data_rows(
 ) -> np.ndarray:
     """A mask that is false for empty rows, repeats of the header, summary rows and notes below the table.
 
-    `levels` holds, by column, words known to be data. `last` is false for a batch that others follow.
+    `levels` holds, by column, words known to be data; it is None for the training rows, where a row of
+    other names or of units is left out too. `last` is false for a batch that others follow.
     """
-    table, levels = list(columns.values()), levels or {}
+    table, training, levels = list(columns.values()), levels is None, levels or {}
     empty, repeated = np.ones(len(table[0]), bool), np.full(len(table[0]), cells.header and len(table) > 1)
     headings = dict(zip(cells.names, zip_longest(cells.names, *cells.headings, fillvalue=""), strict=False))
     for name, column in columns.items():
@@ -120,6 +121,10 @@ def data_rows(
         cells.notes.append(f"Left out {count(len(summaries), 'summary row')}: {labels}.")
         if last:
             _drop_notes(table, keep, cells, levels.get(0, ()))
+    if training and len(rows := find_headings(table, keep)):
+        keep[rows] = False
+        first = some([str(column[rows[0]].as_py() or "")[:40] for column in table], 5)
+        cells.notes.append(f"Left out {count(len(rows), 'row')} of names or units, such as ({first}).")
     return keep | empty if keep_empty else keep
 
 

@@ -1,4 +1,4 @@
-"""Tell totals and averages from rows of data that happen to have a level such as `Total` or `Average`."""
+"""Tell totals, averages and headings from rows of data, which may have a level such as `Total`."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from runner.config.dataset import DatasetConfig
-from runner.data.cells import as_text, is_text, matches, says_missing
+from runner.data.cells import as_text, is_numeric, is_text, matches, says_missing
 from runner.data.columns import SAMPLE, tidy
 from runner.data.dates import is_date
 from runner.data.numbers import decimal_mark, is_number, read_numbers
@@ -41,6 +41,36 @@ def find_summaries(
             found.append(pd.Series(_cells(column, summaries).to_pylist(), summaries, "str"))
             keep[summaries] = False
     return pd.concat(found).sort_index()
+
+
+def find_headings(columns: Sequence[pa.ChunkedArray], keep: np.ndarray) -> np.ndarray:
+    """The rows of names or units among those in `keep`: words in place of numbers, and no known level."""
+    rows = np.flatnonzero(keep)
+    sample, numeric = rows[:: len(rows) // SAMPLE + 1], []
+    for column in sorted(columns, key=is_text):  # the parsed ones rule out most rows at no cost
+        if not is_text(column):
+            rows = rows[np.asarray(column.is_null(nan_is_null=is_numeric(column)))[rows]]
+        elif _is_quantity(known := _cells(column, sample).drop_null()).sum() > 0.7 * len(known):
+            numeric.append(column)
+            rows = rows[~_is_quantity(_cells(column, rows))]
+        if not len(rows):
+            return rows
+    rows = rows[sum((_has_words(column, rows) for column in numeric), np.zeros(len(rows))) > 0]
+    data, words, fits = (
+        np.setdiff1d(np.flatnonzero(keep), rows),
+        np.zeros(len(rows)),
+        np.zeros(len(rows), bool),
+    )
+    for column in filter(is_text, columns if len(rows) else ()):
+        worded, levels = _has_words(column, rows), _cells(column, data).unique()
+        fits |= worded & np.asarray(pc.is_in(_cells(column, rows), levels))
+        words += worded & (len(levels) <= 0.7 * len(data) or any(column is other for other in numeric))
+    return rows[(words >= 2) & ~fits]
+
+
+def _is_quantity(cells: pa.Array) -> np.ndarray:
+    found = is_number(cells)
+    return found if found.all() else found | is_date(cells)
 
 
 def _suspects(others: Sequence[pa.ChunkedArray], keep: np.ndarray) -> np.ndarray:

@@ -78,6 +78,21 @@ def test_names_types_and_units_are_no_data(read, extra, keys):
     assert table(data) == TABLE.to_dict("list") and "below the header skipped" in data.reading.lines()[0]
 
 
+@pytest.mark.parametrize("extra", ["大小,店,类别", "cm,-,label", "Size,Shop,Y"])
+@pytest.mark.parametrize("places", [[20], [40], [30, 10]])
+def test_names_and_units_further_down_are_no_data(read, extra, places):
+    lines = BODY.splitlines()
+    for place in places:
+        lines.insert(place, extra)
+    data = read("\n".join([HEAD, *lines]))
+    assert table(data) == TABLE.to_dict("list") and "of names or units" in " ".join(data.reading.lines())
+
+
+@pytest.mark.parametrize("row", ["unknown,refused,p", ",,rare", "3.5,other,rare"])
+def test_a_row_with_a_number_or_a_known_level_or_only_its_class_is_data(read, row):
+    assert len(read(f"{HEAD}\n{BODY}{row}\n").y) == 41
+
+
 def test_joined_files_repeat_their_whole_heading(read):
     head, body = TABLE.to_csv().split("\n", 1)
     data = read(f"{head}\n,cm,,label\n{body}" * 2, target="y")
