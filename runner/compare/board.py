@@ -11,7 +11,7 @@ from runner.compare.contests import Contest
 from runner.compare.results import Result
 from runner.compare.selection import Estimate, honest_estimate
 from runner.compare.significance import DIGITS, LEVEL, corrected_t_test, holm
-from runner.evaluation.metrics import Metric
+from runner.evaluation.metrics import Metric, metric_for
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,19 @@ class Board:
     title: str
     metric: Metric
     table: pd.DataFrame  # one row a configuration, the best first. A baseline has no n_leaves
+    repeats: list[Sequence[Result]]  # the jobs behind each row
     n_folds: int
     estimate: Estimate | None
     partial: bool
+
+    def scores_on(self, rows: str) -> tuple[Metric, pd.Series]:
+        """The final models' scores on the "test", "validation" or "train" rows; NaN where there is none."""
+        metric = self.metric if rows == "test" else metric_for(self.metric.task, None)
+        scores = [
+            np.array([job.scores.get(f"{rows}_{metric.name}") for job in repeats], float).mean()
+            for repeats in self.repeats
+        ]
+        return metric, pd.Series(scores)
 
 
 def build_board(contest: Contest, keys: Sequence[str], metric: Metric) -> Board:
@@ -51,9 +61,10 @@ def build_board(contest: Contest, keys: Sequence[str], metric: Metric) -> Board:
         if rivals:  # listed by size, not by score, so that breaking a tie cannot peek at left-out rows
             by_size = scored.sort_index().sort_values("n_leaves", kind="stable")
             estimate = honest_estimate([configurations[i] for i in by_size.index], metric)
+    repeats = [configurations[i] for i in table.index]
     table = table.reset_index(drop=True)
     table = with_verdicts(table, table["p_holm"] >= LEVEL, table["rank"])
-    return Board(contest.title, metric, table, n_folds, estimate, contest.partial)
+    return Board(contest.title, metric, table, repeats, n_folds, estimate, contest.partial)
 
 
 def with_verdicts(table: pd.DataFrame, not_worse: pd.Series, loss: pd.Series) -> pd.DataFrame:

@@ -136,9 +136,12 @@ def _leaderboard(boards: Sequence[Board], keys: Sequence[str], folder: Path) -> 
             "metric": board.metric.name,
             **{name: table[name] for name in table.columns.drop(["rank", "configuration", "job", "job_ids"])},
             **dict(zip(("honest_score", "honest_low", "honest_high"), honest, strict=True)),
+            "test_score": board.scores_on("test")[1],
             "run_id": [job.run_id for job in jobs],
             "folder": [relative(job.folder, folder) for job in jobs],
         }
+        if columns["test_score"].isna().all():
+            del columns["test_score"]
         params = {key: [job.value(key) for job in jobs] for key in keys if key not in columns}
         frames.append(pd.DataFrame(columns | params | {"job_ids": table["job_ids"]}))
     return pd.concat(frames, ignore_index=True)

@@ -60,6 +60,7 @@ def describe_board(board: Board, alone: bool = True) -> Section:
         "±": _column(table["std"], digits),
         **_size_and_time(table),
         "p": _p_values(table["p_holm"]),
+        **_final_scores(board, "test", "test file"),
     }
     title = f"{board.title}: {metric.title} over {board.n_folds} fold{'s' * (board.n_folds != 1)}"
     method = (
@@ -68,17 +69,10 @@ def describe_board(board: Board, alone: bool = True) -> Section:
     )
     if not board.n_folds:
         caution = f"No job has a cross-validated {metric.title}, so nothing is ranked."
-        usual = metric_for(metric.task, None)
-        trained = f"train_{usual.name}"
-        scores = pd.Series([job.scores.get(trained) for job in table["job"]], dtype=float)
-        return Section(
-            board.title,
-            table,
-            {trained: _column(scores, digits_for(usual, scores)), **cells},
-            [],
-            caution,
-            "",
-        )
+        usual = metric_for(metric.task, None).name
+        final = _final_scores(board, "train", f"train_{usual}")
+        final |= _final_scores(board, "validation", f"validation_{usual}")
+        return Section(board.title, table, final | cells, [], caution, "")
 
     def entry(row: pd.Series) -> str:
         return _entry(row, f"job {row['job'].folder.name}, {metric.title} {row['score']:{digits}}")
@@ -91,11 +85,18 @@ def describe_board(board: Board, alone: bool = True) -> Section:
             f"{score} (95% interval {low} to {high})."
         )
         method += " The honest score corrects the winner's luck by resampling the out-of-fold predictions."
+    if any(cells["test file"]):
+        method += " The test file's score is the final model's, and plays no part in the ranking."
     untested = table["score"].count() > 1 and not table["p_holm"].count()
     caution = f"A test needs the {metric.title} of two folds or more: use cv=kfold." if untested else ""
     if not alone:
         caution = f"Jobs on other folds of this table are ranked apart. {caution}".strip()
     return Section(title, table, cells, findings + _baseline(board), caution, method)
+
+
+def _final_scores(board: Board, rows: str, heading: str) -> dict[str, list[str]]:
+    metric, scores = board.scores_on(rows)
+    return {heading: _column(scores, digits_for(metric, scores))}
 
 
 def _baseline(board: Board) -> list[str]:

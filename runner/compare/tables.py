@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,15 @@ from runner.compare.board import Board
 from runner.compare.findings import digits_for
 from runner.compare.ranking import Ranking
 from runner.compare.results import rounded
+from runner.compare.significance import DIGITS
 from runner.console import markdown
 
 MOST_COLUMNS = 6  # more configurations than this, and than datasets, become the rows
+FINAL_CAPTIONS = {
+    "test": "The test file's {}",
+    "validation": "The validation rows' {}",
+    "train": "Training {} (no estimate for new rows)",
+}
 
 LATEX_START = r"""% Compile this file by itself, or \input it in a document that loads booktabs.
 % Chinese names need xelatex or lualatex, and \usepackage{ctex}. pdflatex prints their code points.
@@ -44,7 +50,7 @@ class Grid:
 
 def build_grid(boards: Sequence[Board], ranking: Ranking | None) -> Grid | None:
     """The table of one task's boards, if any has a score."""
-    boards = [board for board in boards if board.n_folds]
+    caption, boards = _scored(boards)
     if not boards:
         return None
     metric = boards[0].metric
@@ -64,7 +70,7 @@ def build_grid(boards: Sequence[Board], ranking: Ranking | None) -> Grid | None:
 
     names = [rounded(name) for name in text.index]
     keys = {name.partition("=")[0] for name in names}
-    caption = f"Cross-validated {metric.title}"
+    caption = caption.format(metric.title)
     if len(keys) == 1 and all(name.count("=") == 1 for name in names):
         caption, names = f"{caption} by {keys.pop()}", [name.partition("=")[2] for name in names]
     text.index = best.index = pd.Index(names)
@@ -72,6 +78,21 @@ def build_grid(boards: Sequence[Board], ranking: Ranking | None) -> Grid | None:
     if len(names) > max(MOST_COLUMNS, len(boards)):
         return Grid(caption, text.rename_axis("Configuration"), best)
     return Grid(caption, text.T.rename_axis("Dataset"), best.T)
+
+
+def _scored(boards: Sequence[Board]) -> tuple[str, list[Board]]:
+    """The cross-validated boards, or without any, all of them ranked by the final models' scores."""
+    if folded := [board for board in boards if board.n_folds]:
+        return "Cross-validated {}", folded
+    for rows, caption in FINAL_CAPTIONS.items():
+        final = []
+        for board in boards:
+            metric, scores = board.scores_on(rows)
+            table = board.table.assign(score=scores, rank=(metric.sign * scores).round(DIGITS).rank())
+            final.append(replace(board, metric=metric, table=table))
+        if all(board.table["score"].notna().any() for board in final):
+            return caption, final
+    return "", []
 
 
 def as_markdown(grids: Sequence[Grid]) -> str:

@@ -21,14 +21,14 @@ class Sweep:
     def add(self, scores=None, *, rows=None, leaves=5, dataset="d", task="classification", **params):
         """Add a job from its fold scores, or from its out-of-fold `rows`. A baseline has no leaves."""
         status = params.pop("status", "FINISHED")
-        digest = params.pop("digest", None)
+        digest, final = params.pop("digest", None), params.pop("final", {})
         params = {"dataset": dataset, "cv": "kfold", "seed": 0, **params}
         metric = "accuracy" if task == "classification" else "rmse"
         job = self.folder / str(len(list(self.folder.glob("*/job.json"))))
         job.mkdir()
         if scores is not None:
             rows = self._rows_scoring(scores, task)
-        metrics = {"fit_seconds": 0.01, f"baseline_{metric}": 0.5}
+        metrics = {"fit_seconds": 0.01, f"baseline_{metric}": 0.5, **final}
         if leaves is not None:
             metrics["n_leaves"] = int(np.max(leaves))
             (job / "model.json").touch()

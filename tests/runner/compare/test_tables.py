@@ -1,10 +1,12 @@
 """table.tex and table.md."""
 
 import os
+import re
 import shutil
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from runner.compare import compare_sweep
@@ -59,3 +61,25 @@ def test_awkward_names_compile_alone_and_in_a_paper(sweep, document):
     for shown in ("& 5% #1 ${x}", r"*\input{x} <1|2> --", "[U+8D26]", "0.8000"):
         assert shown in text
     assert ("Later" in text) == (document == "paper")
+
+
+def test_without_folds_the_tables_hold_the_validation_scores(command):
+    done = command("experiment=worked_validation", "tracking=none", "hydra.sweep.dir=book")
+    lines = (done.folder / "book/table.md").read_text(encoding="utf-8").splitlines()
+    assert lines[0].startswith("The validation rows' accuracy by prune")
+    assert lines[4].endswith("| **0.7143** | **0.7143** | 0.4286 |")
+    assert re.search(r"prune=none +1.0000 +0.4286", done.out)
+
+
+def test_the_test_files_score_stands_beside_the_ranking(sweep, capsys):
+    for algo, score, seed, tested in (
+        ("a", 0.7, 0, 0.9),
+        ("b", 0.8, 0, 0.5),
+        ("a", 0.7, 1, 0.8),
+        ("b", 0.8, 1, 0.6),
+    ):
+        sweep.add(score + SPREAD, algo=algo, seed=seed, final={"test_accuracy": tested})
+    compare_sweep(sweep.folder)
+    board = pd.read_csv(sweep.folder / "leaderboard.csv")
+    assert (board.algo.tolist(), board.test_score.tolist()) == (["b", "a"], pytest.approx([0.55, 0.85]))
+    assert re.search(r"algo=b .* 0.5500 +best", capsys.readouterr().out)
