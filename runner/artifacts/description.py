@@ -46,6 +46,13 @@ def particulars(results: Results) -> list[str]:
         terms = [len(tree.formulas.at(leaf).terms) for leaf in np.flatnonzero(tree.is_leaf).tolist()]
         spread = f" in all, and at most {amount(max(terms))} in one" if len(terms) > 1 else ""
         lines.append(f"Each leaf predicts by a linear formula: {count(sum(terms), 'term')}{spread}.")
+    if results.segments is not None and results.training is not None:
+        grown_on, rows = tree.nodes["size"][0], results.segments["n"].sum()
+        if grown_on < rows * (1 - 1e-9):
+            lines.append(
+                f"The counts in the tree and its rules are of the {count(grown_on, 'row')} that it was grown "
+                f"on; the other {amount(rows - grown_on)} judged its pruning. Segments count all rows."
+            )
     if tree.taught is not None:
         lines.append(TAUGHT)
     if "agreement" in results.metrics:

@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 import trees
 from runner.artifacts import figures
 from runner.artifacts.results import Results
 
+BEYOND = "beyond chance"
 WORDED: dict[str, Callable[[Any], str]] = {
     "text": lambda text: text if isinstance(text, str) else "",
     "id": str,
@@ -86,22 +88,33 @@ def segment_listing(results: Results, limit: int) -> Listing | None:
     marked = [False] * len(top)
     if "test_outside" in top and results.segments["test_rate"].notna().any():
         marked, outside = top["test_outside"].tolist(), results.segments["test_outside"].sum()
-        columns.append(Column("Against interval", "text", sides(top)))
+        words = [f"{side}, {chance}" if side else "" for side, chance in departures(top)]
+        columns.append(Column("Against interval", "text", words))
+        beyond = sum(chance == BEYOND for _, chance in departures(results.segments))
         notes.append(
             f"Nothing was learned from the {results.later}. There, {outside:,} of {len(results.segments):,} "
-            "segments fall outside their interval. Chance alone often does that to a rate from fewer rows."
+            "segments fall outside their interval. With fewer rows that often happens by chance; "
+            f"allowing for both samples' sizes, the gap is beyond chance in {beyond:,}."
         )
     if len(top) < len(results.segments):
         notes.append(f"These are the first {len(top):,}; segments.csv has all {len(results.segments):,}.")
     return Listing("Segments", notes, columns, marked)
 
 
-def sides(segments: pd.DataFrame) -> list[str]:
-    """For each segment, where its later rate lies if that is outside its interval."""
+def departures(segments: pd.DataFrame) -> list[tuple[str, str]]:
+    """For each segment whose later rate is outside its interval: on which side, and whether by chance.
+
+    The difference of rates from n and m rows varies sqrt(1 + n / m) times as much as the first rate.
+    """
     if "test_outside" not in segments:
-        return [""] * len(segments)
-    lower = segments["test_rate"] < segments["rate"]
-    return lower.map({True: "below", False: "above"}).where(segments["test_outside"], "").tolist()
+        return [("", "")] * len(segments)
+    gap = segments["test_rate"] - segments["rate"]
+    edge = segments["rate_low"].where(gap < 0, segments["rate_high"])
+    beyond = gap.abs() > (edge - segments["rate"]).abs() * np.sqrt(1 + segments["n"] / segments["test_n"])
+    return [
+        ("below" if lower else "above", BEYOND if far else "within chance") if outside else ("", "")
+        for outside, lower, far in zip(segments["test_outside"], gap < 0, beyond, strict=True)
+    ]
 
 
 def drift_listing(results: Results, limit: int) -> Listing | None:

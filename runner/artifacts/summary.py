@@ -11,7 +11,7 @@ from rich.text import Text
 import trees
 from runner.artifacts import figures
 from runner.artifacts.description import particulars, training_score
-from runner.artifacts.listings import drift_listing, gain_marks, scores_note, sides
+from runner.artifacts.listings import departures, drift_listing, gain_marks, scores_note
 from runner.artifacts.results import Results
 from runner.artifacts.selection import selection
 from runner.console.cli import printable
@@ -19,6 +19,7 @@ from runner.console.cli import printable
 SHOWN_COLUMNS = 8
 SHOWN_SEGMENTS = 5
 RULE_LENGTH = 240
+SPLIT_LENGTH = 31
 OUTRANKED = {  # why the chosen split need not top the table
     "lookahead": "Lookahead chose * for the subtree that it leads to, not for its own gain.",
     "c45": "C4.5 chose * because only columns with at least the average gain may compete.",
@@ -88,7 +89,8 @@ def _scores(terminal: Terminal, results: Results) -> None:
 
 
 def _root_splits(terminal: Terminal, model: trees.TreeModel) -> None:
-    gains, criterion = model.gain_table(0), model.tree_.criterion
+    # A given split may also be its column's best.
+    gains, criterion = model.gain_table(0).drop_duplicates(["feature", "split"]), model.tree_.criterion
     if not len(gains):
         return
     more = f", best {SHOWN_COLUMNS} of {len(gains):,}" if len(gains) > SHOWN_COLUMNS else ""
@@ -99,8 +101,12 @@ def _root_splits(terminal: Terminal, model: trees.TreeModel) -> None:
     marks = gain_marks(best)
     signs = ["*" if chosen else "x" if mark else "" for chosen, mark in zip(best.chosen, marks, strict=True)]
     names = [trees.wording.plain(name) for name in best.feature]
-    splits = [trees.wording.clip(split, 28) for split in best.split]
-    numbers = ([figures.score(x, 4) for x in best[name]] for name in ("gain", "split_info", "gain_ratio"))
+    splits = [_short_split(split) for split in best.split]
+    numbers = [
+        [figures.score(x, 4) for x in best["gain"]],
+        [f"{x:.4f}" for x in best["split_info"]],
+        [figures.score(x, 4) for x in best["gain_ratio"]],
+    ]
     heads = {
         "": False,
         "column": False,
@@ -119,6 +125,18 @@ def _root_splits(terminal: Terminal, model: trees.TreeModel) -> None:
             if sign == "x"
         )
     )
+
+
+def _short_split(split: str) -> str:
+    """Each side of a subset split is cut by itself, so that the two never read as one set."""
+    sides = split.split("} | {")
+    if len(split) <= SPLIT_LENGTH or len(sides) != 2:
+        return trees.wording.clip(split, SPLIT_LENGTH)
+    room = (SPLIT_LENGTH - len("{} | {}")) // 2
+    left, right = (
+        side if len(side) <= room else f"{side[: room - 1]}…" for side in (sides[0][1:], sides[1][:-1])
+    )
+    return f"{{{left}}} | {{{right}}}"
 
 
 def _why_chosen(model: trees.TreeModel, best: pd.DataFrame, by: str) -> list[str]:
@@ -146,11 +164,11 @@ def _segments(terminal: Terminal, results: Results) -> None:
     terminal.heading(f"Top segments, by the {results.rate_name} in the training rows (in-sample)")
     rate = figures.figure if results.classes is None else figures.percent
     top = segments.head(SHOWN_SEGMENTS)
-    for row, side in zip(top.itertuples(), sides(top), strict=True):
+    for row, (side, chance) in zip(top.itertuples(), departures(top), strict=True):
         facts = f"{rate(row.rate)} in {figures.count(row.n, 'row')}, lift {figures.multiple(row.lift)}"
         if results.later:
             facts += f"; {results.later}: " + f"{rate(row.test_rate)} in " * figures.is_known(row.test_rate)
-            facts += figures.count(row.test_n, "row") + f", {side} its interval" * bool(side)
+            facts += figures.count(row.test_n, "row") + f", {side} its interval ({chance})" * bool(side)
         terminal.say(f"[{row.node}] {facts}", f"    {trees.wording.clip(row.rule, RULE_LENGTH)}")
     if len(top) < len(segments):
         terminal.say(f"segments.csv has all {len(segments):,}.")

@@ -1,6 +1,7 @@
 """One rule for each leaf, with the bounds on each column merged."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,9 @@ from trees.tree.tree import Tree
 MAX_LISTED = 50  # a larger set of levels is written once, below the rules, rather than in each of them
 
 
-def to_rules(tree: Tree, short: bool = False, max_leaves: int | None = None) -> str:
+def to_rules(model: Any, short: bool = False, max_leaves: int | None = None) -> str:
     """A line for each leaf, left to right, or for the `max_leaves` with most rows."""
+    tree: Tree = model.tree_
     large: dict[Sequence[Level], int] = {}
 
     def write_set(levels: Sequence[Level]) -> str:
@@ -40,6 +42,8 @@ def to_rules(tree: Tree, short: bool = False, max_leaves: int | None = None) -> 
     notes = []
     if len(leaves) < tree.n_leaves[0]:
         notes.append(f"... {tree.n_leaves[0] - len(leaves):,} leaves with no more rows are not shown")
+    if getattr(model.pruner(), "held_out", 0):
+        notes.append("Support counts the rows that the tree was grown on, not those that judged its pruning.")
     if large:
         notes += ["", *(f"SET {number} = {wording.level_set(levels)}" for levels, number in large.items())]
     return strings.to_text(lines) + "".join(f"{note}\n" for note in notes)

@@ -13,6 +13,7 @@ from sklearn import metrics
 
 import trees
 from runner import evaluate
+from runner.artifacts.listings import departures
 from runner.evaluation.drift import column_drift, distributions, stability
 
 FORMULA = "=1+1"
@@ -204,3 +205,29 @@ def test_unseen_levels_are_drift_and_few_rows_are_not():
     rng = np.random.default_rng(0)
     index, verdict = stability(*(rng.multinomial(n, np.full(200, 1 / 200)) for n in (5000, 600)))
     assert index > 0.25 and verdict == "within chance"
+
+
+def test_a_rate_outside_its_interval_is_told_from_chance():
+    segments = pd.DataFrame({"n": 400, "rate": 0.5, "rate_low": 0.451, "rate_high": 0.549}, range(4))
+    segments = segments.assign(test_n=[20, 20, 4000, 0], test_rate=[0.4, 0.8, 0.44, np.nan])
+    assert departures(segments.assign(test_outside=[True, True, True, False])) == [
+        ("below", "within chance"),  # Fisher's exact test gives 0.49, 0.01 and 0.02
+        ("above", "beyond chance"),
+        ("below", "beyond chance"),
+        ("", ""),
+    ]
+
+
+@pytest.mark.parametrize("prune", ["rep", "early"])
+def test_counts_that_leave_out_the_pruning_rows_say_so(command, prune):
+    done = command("dataset=iris", f"prune={prune}", "cv=none", "tracking=none")
+    assert "of the 100 rows that it was grown on; the other 50 judged its pruning" in done.out
+    assert "not those that judged its pruning" in (done.job["folder"] / "rules.txt").read_text("utf-8")
+
+
+def test_a_given_split_is_listed_once_and_is_no_sign_of_stability(command, write):
+    rows = [f"{shop} street,{'pq'[shop in 'abc']}" for shop in "abcdef" * 5]
+    write({"shops.csv": "\n".join(["shop,y", *rows])})
+    done = command("dataset.path=shops.csv", "algo.start=shop", "cv.folds=2", "tracking=none")
+    assert done.out.count("{a street, b…} | {d street, e…}") == 1
+    assert "given, so no fold chose it" in (done.job["folder"] / "report.html").read_text("utf-8")
