@@ -25,7 +25,7 @@ def compare(data: Public, limit: int) -> list[float]:
     X, y, row = X.fillna(X.median()).fillna(0).to_numpy(float), data.y[train], []
     for model in (
         trees.CARTClassifier(max_depth=3, prune=None),
-        trees.LookaheadClassifier(max_depth=3),
+        trees.LookaheadClassifier(max_depth=3, prune=None),
         ConTree(max_depth=3, time_limit=limit),
     ):
         start = time.perf_counter()
@@ -42,7 +42,7 @@ def main() -> None:
     options = parser.parse_args()
     tables, found = [data for data in public_tables(options.data) if data.classes], []
     trees.compile_kernels()
-    trees.LookaheadClassifier(max_depth=3).fit(tables[0].X, tables[0].y)
+    trees.LookaheadClassifier(max_depth=3, prune=None).fit(tables[0].X, tables[0].y)
     for data in tables:
         row = compare(data, options.limit)
         if row[4] >= options.limit:

@@ -251,3 +251,11 @@ def test_the_targets_units_do_not_matter(scale, small_ensemble):
         trees.DistilledRegressor(synthetic_rows=500).fit(X, y * k).predict(X) for k in (1, scale)
     )
     assert np.corrcoef(plain, scaled / scale)[0, 1] > 0.99
+
+
+def test_a_teacher_of_the_wrong_kind_is_named_as_the_cause():
+    X, y, risk = loans()
+    with pytest.raises(trees.InputError, match="teacher could not be fitted"):
+        trees.DistilledRegressor(teacher=LogisticRegression()).fit(X, risk)
+    with pytest.raises(trees.InputError, match="must be a classifier"):
+        quick(teacher=LinearRegression()).fit(X, (y == "bad").astype(int))

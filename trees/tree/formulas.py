@@ -68,7 +68,7 @@ class Formulas:
         for formula in formulas:
             first_term = len(terms)
             for *numbers, levels in formula.terms:
-                position, first_code = schema.features[numbers[0]].position, len(codes)
+                position, first_code = schema.features[int(numbers[0])].position, len(codes)
                 codes += [position[level] for level in levels]
                 terms.append((*numbers, first_code, len(codes)))
             heads.append((formula.intercept, formula.low, formula.high, first_term, len(terms)))

@@ -7,6 +7,7 @@ import numpy as np
 
 from trees.data.sample import Sample
 from trees.data.table import Table
+from trees.fitting.distilled.ensemble import Ensemble
 from trees.fitting.distilled.synthetic import synthesize
 from trees.fitting.distilled.teacher import ask, mix_cells, readable
 from trees.kernels.records import Array
@@ -43,6 +44,7 @@ def prepare(
         checkpoint()
         return ask(teacher, mix_cells(real, source[start : start + CHUNK]), sample.classes)
 
+    threads = threads if isinstance(teacher, Ensemble) else 1  # a user's may not be safe on threads
     answers = np.concatenate(parallel_map(answer, range(0, len(source), CHUNK), threads))
     weight = (
         np.ones(len(anchor)) if sample.sample_weight is None else sample.sample_weight[sample.rows[anchor]]

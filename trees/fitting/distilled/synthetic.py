@@ -41,7 +41,7 @@ def synthesize(values: Array, schema: Schema, count: int, random: np.random.Gene
 def _jitter(column: Array, rows: Array, random: np.random.Generator) -> Array:
     """For each row, one with a value of similar rank. Moves bounce off both ends; missing stays missing."""
     order = np.lexsort((random.random(len(column)), column))
-    rank, known = order.argsort()[rows], np.count_nonzero(~np.isnan(column))
+    rank, known = order.argsort()[rows], int(np.count_nonzero(~np.isnan(column)))
     moved = np.abs(rank + 0.5 + JITTER * known * random.standard_normal(len(rows)))
     moved = (known - np.abs(known - moved)).astype(np.int64).clip(0, max(known - 1, 0))
     return np.where(rank < known, order[moved], rows)

@@ -65,15 +65,17 @@ def fit_teacher(teacher: Any, sample: Sample, seed: int, threads: int, notes: li
         drawn = np.random.default_rng(seed).choice(len(rows), len(rows), p=weight / weight.sum())
         X, y, weight = X.take(drawn, axis=0), y[drawn], None
 
-    def fitted(estimator: Any) -> Any:
-        return estimator.fit(X, y, **({} if weight is None else {_weight_key(estimator): weight}))
-
-    try:
-        return fitted(clone(teacher))
-    except (ValueError, TypeError):  # only by trying can one tell whether it reads text, dates and gaps
-        if sample.table.schema.numeric and not np.isnan(sample.table.values[rows]).any():
-            raise
-        return fitted(Pipeline([("numbers", Numbers(sample.table.schema)), ("teacher", teacher)]))
+    attempts = [clone(teacher)]  # only by trying can one tell whether it reads text, dates and gaps
+    if not sample.table.schema.numeric or np.isnan(sample.table.values[rows]).any():
+        attempts.append(Pipeline([("numbers", Numbers(sample.table.schema)), ("teacher", teacher)]))
+    errors = []
+    for attempt in attempts:
+        try:
+            return attempt.fit(X, y, **({} if weight is None else {_weight_key(attempt): weight}))
+        except (ValueError, TypeError) as error:
+            errors.append(error)
+    reasons = " With the table as numbers: ".join(dict.fromkeys(map(str, errors)))
+    raise InputError(f"The teacher could not be fitted: {reasons}") from errors[0]
 
 
 def _weight_key(estimator: Any) -> Any:
@@ -108,19 +110,22 @@ def ask(teacher: Any, X: Any, classes: Array | None) -> Array:
         if not np.isfinite(answers).all():
             raise InputError("The teacher predicted NaN or infinity, which a tree cannot learn from.")
         return answers
-    if hasattr(teacher, "predict_proba"):
-        labels, given = teacher.classes_, np.asarray(teacher.predict_proba(X), float)
-    else:
-        labels, predicted = np.unique(teacher.predict(X), return_inverse=True)
-        given = predicted.reshape(-1, 1) == np.arange(len(labels))
-    place = pd.Index(classes).get_indexer(labels)
-    if (place < 0).any():
-        raise InputError(
-            f"The teacher has the class {np.asarray(labels)[place < 0].tolist()[0]!r}, which y lacks. "
-            "Give rows of all its classes, labelled as it labels them."
-        )
     answers = np.zeros((len(X), len(classes)))
-    answers[:, place] = given
+    if hasattr(teacher, "predict_proba"):
+        answers[:, _positions(teacher.classes_, classes)] = teacher.predict_proba(X)
+    else:
+        answers[np.arange(len(X)), _positions(teacher.predict(X), classes)] = 1
     if not np.allclose(answers.sum(axis=1), 1, atol=1e-3):
         raise InputError("The teacher's probabilities do not add up to 1, so a tree cannot learn from them.")
     return answers
+
+
+def _positions(labels: Any, classes: Array) -> Array:
+    labels = np.ravel(labels)
+    place = pd.Index(classes).get_indexer(labels)
+    if (place < 0).any():
+        raise InputError(
+            f"The teacher has the class {labels[place < 0].tolist()[0]!r}, which y lacks. "
+            "It must be a classifier, and y must hold all its classes, labelled alike."
+        )
+    return place

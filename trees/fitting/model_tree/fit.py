@@ -22,6 +22,7 @@ FOLDS = 5
 LEAF_PRICE = 0.025  # e times the leaves must lower the squared error by this share
 FORMULA_PRICE = 0.03  # and formulas must lower it by this share, or means are kept
 FINENESS = (16, 128)  # nodes with less than 1/16 of the rows are split only if the best size asks for more
+FINEST = 1024  # however many leaves are allowed, since each node holds a matrix
 LEAF_SHARE = 0.15  # of the rows of the smallest node that is split, that a leaf must hold
 FEW_ROWS = 200  # so few are grown finely at once
 WORTH_A_THREAD = 100_000  # cells
@@ -59,7 +60,7 @@ def _limited(settings: Settings, sample: Sample, fineness: int) -> Settings:
     """Limits that leave each node enough rows for a formula, and the tree few enough nodes to hold them."""
     size = sample.size
     split, leaf = (n * size if n < 1 else n for n in (settings.min_samples_split, settings.min_samples_leaf))
-    least = size / max(fineness, settings.max_leaf_nodes or 0)
+    least = size / np.clip(settings.max_leaf_nodes or 0, fineness, FINEST)
     return replace(
         settings,
         min_samples_split=np.ceil(max(split, least)),

@@ -58,10 +58,7 @@ class NodeModels:
         """The formulas of these nodes, or only their means."""
         listed = []
         for node in nodes.tolist():
-            if constant:
-                intercept, terms = self.tree.value[node, 0], ()
-            else:
-                intercept, terms = self._in_own_units(node)
+            intercept, terms = (self.tree.value[node, 0], ()) if constant else self._in_own_units(node)
             listed.append(Formula(intercept, terms, self.models.low[node, -1], self.models.high[node, -1]))
         return Formulas.of(listed, self.tree.schema)
 
