@@ -8,49 +8,39 @@ import numpy as np
 import pandas as pd
 
 import trees
-from runner.artifacts.description import TAUGHT
+from runner.artifacts.portrait import Portrait
 from runner.artifacts.report import write_report
 from runner.artifacts.results import Results
-from runner.artifacts.run_results import WORKED_CELLS, run_results
+from runner.artifacts.run_results import run_results
 from runner.artifacts.spreadsheet import write_csv
 from runner.evaluation.answers import Answers
 from runner.evaluation.cross_validation import Evaluation
 from runner.evaluation.outcomes import Outcomes
 from runner.evaluation.problem import Problem
-from runner.evaluation.segments import LARGE_TREE, worded_leaves
 from runner.record import Job, write_json
 
-DOT_LEAVES = 5_000  # a larger graph is too wide to read
-TOP_NODES = 15  # in the gain table of a large tree
-UNWORKED = (
-    f"The table has over {WORKED_CELLS:,} cells. For a node's working, use model.working(X, y, node).\n"
-)
-IN_PART = (
-    "\nThe tree has over {:,} leaves, so this is a part of it. For all of it, run:\n"
-    "python -m runner.export model=THIS_FOLDER format={} output=FILE\n"
-)
 
-
-def write_results(job: Job, problem: Problem, evaluation: Evaluation) -> Results:
-    """A sweep's job leaves out tree.png and report.xlsx, which take longer than most jobs' fits."""
+def write_results(job: Job, problem: Problem, evaluation: Evaluation, portrait: Portrait | None) -> Results:
+    """A sweep's job leaves out report.xlsx, which takes longer than most jobs' fits."""
     folder, trials = job.folder, evaluation.trials
     answers = Answers.joined([trial.answers for trial in trials]) if trials else None
-    results = run_results(job, problem.data, evaluation, answers)
+    results = run_results(job, problem.data, evaluation, answers, portrait)
 
     def write_tables() -> None:
         write_findings(folder, results.segments, results.drift)
         if answers is not None:
             write_csv(evaluation.folds(), folder / "folds.csv")
-            write_csv(_out_of_fold(problem, answers.rows, results), folder / "predictions.csv")
+            _write_out_of_fold(folder / "predictions.csv", problem, answers.rows, results)
         if (test := problem.data.dataset.test) is not None:
             columns = _predictions(results.scored[-1].outcomes, results.classes, test.weight is not None)
             write_csv(pd.DataFrame({"row": test.source_rows} | columns), folder / "test_predictions.csv")
 
     def write_the_rest() -> None:
-        gains = None if results.model is None else _write_tree(folder, results.model, results.working)
+        if portrait is not None:
+            _write_tree(folder, evaluation.model, portrait)
         write_report(folder / "report.html", results)
         if job.sweep is None:
-            write_shareable(folder, results, gains, keep_picture=True)
+            write_shareable(folder, results, portrait and portrait.gains, portrait and portrait.picture)
 
     # Arrow writes a long table without Python's lock, so the two overlap.
     steps: list[Callable[[], None]] = [write_the_rest, write_tables]
@@ -65,55 +55,44 @@ def write_findings(folder: Path, segments: pd.DataFrame | None, drift: pd.DataFr
             write_csv(table, folder / name)
 
 
-def write_shareable(folder: Path, results: Results, gains: pd.DataFrame | None, keep_picture: bool) -> None:
-    from runner.artifacts.workbook import write_workbook
+def write_shareable(
+    folder: Path, results: Results, gains: pd.DataFrame | None, picture: bytes | None
+) -> None:
+    from runner.artifacts.workbook import write_workbook  # XlsxWriter, which a sweep never loads
 
-    picture = None if results.model is None else results.model.export("png")
-    if picture is not None and keep_picture:
-        _write(folder / "tree.png", picture)
     write_workbook(folder / "report.xlsx", results, gains, picture)
 
 
-def _write_tree(folder: Path, model: trees.TreeModel, working: str) -> pd.DataFrame:
-    """Write the tree in each form, and give its gain table."""
-    if limit := worded_leaves(model):
-        text = model.export("text", max_nodes=2 * limit) + IN_PART.format(LARGE_TREE, "text")
-        rules = model.export("rules", max_leaves=limit) + IN_PART.format(LARGE_TREE, "rules")
-        gains = pd.concat([model.gain_table(node) for node in range(TOP_NODES)], ignore_index=True)
-    else:
-        text, rules, gains = model.export("text"), model.export("rules"), model.gain_table()
-    _write(folder / "tree.txt", text)
-    _write(folder / "rules.txt", rules)
-    _write(folder / "tree.dot", model.export("dot", max_leaves=limit or DOT_LEAVES))
-    _write(folder / "tree.svg", model.export("svg"))
-    _write(folder / "start.yaml", model.export("start"))
-    _write(folder / "working.txt", working or (UNWORKED if model.tree_.taught is None else f"{TAUGHT}\n"))
-    write_csv(gains, folder / "gain_table.csv")
+def _write_tree(folder: Path, model: trees.TreeModel, portrait: Portrait) -> None:
+    for name, text in portrait.texts.items():
+        _write(folder / name, text.encode())
+    if portrait.picture is not None:
+        _write(folder / "tree.png", portrait.picture)
+    write_csv(portrait.gains, folder / "gain_table.csv")
     if model.path_ is not None:
         write_csv(model.pruning_path(), folder / "pruning_path.csv")
     model.save(folder / "model.json")
-    return gains
 
 
-def _write(path: Path, content: str | bytes) -> None:
+def _write(path: Path, content: bytes) -> None:
     with trees.replacing(path) as file:
-        file.write(content if isinstance(content, bytes) else content.encode())
+        file.write(content)
 
 
-def _out_of_fold(problem: Problem, rows: np.ndarray, results: Results) -> pd.DataFrame:
+def _write_out_of_fold(path: Path, problem: Problem, rows: np.ndarray, results: Results) -> None:
     dataset, folds = problem.data.dataset, problem.plan.folds
     sizes = [len(fold.test) for fold in folds]
     columns: dict[str, Any] = {
         "row": np.asarray(dataset.source_rows)[rows],
-        "repeat": np.repeat([fold.repeat for fold in folds], sizes),
-        "fold": np.repeat([fold.number for fold in folds], sizes),
+        "repeat": np.array([fold.repeat for fold in folds], np.int16).repeat(sizes),
+        "fold": np.array([fold.number for fold in folds], np.int16).repeat(sizes),
     }
     groups = (
         None if problem.plan.groups is None or problem.column is None else problem.column.array.take(rows)
     )
     columns |= _predictions(results.scored[0].outcomes, results.classes, dataset.weight is not None, groups)
-    order = np.argsort(columns["repeat"] * len(dataset.y) + rows, kind="stable")  # merges the sorted folds
-    return pd.DataFrame({name: values.take(order) for name, values in columns.items()}, copy=False)
+    order = np.argsort(columns["repeat"] * np.int64(len(dataset.y)) + rows, kind="stable")  # merges the folds
+    write_csv(pd.DataFrame(columns, copy=False), path, order)
 
 
 def _predictions(

@@ -1,11 +1,11 @@
 """Gather what a run found: its cross-validation, its final model, and that model on the test file."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 import trees
+from runner.artifacts.portrait import Portrait
 from runner.artifacts.results import Results, Scored
 from runner.evaluation.answers import Answers
 from runner.evaluation.cross_validation import Evaluation
@@ -13,14 +13,13 @@ from runner.evaluation.drift import column_drift, distributions, leaf_stability,
 from runner.evaluation.metrics import metrics_of
 from runner.evaluation.outcomes import Outcomes
 from runner.evaluation.problem import Data
-from runner.evaluation.segments import segments_of
 from runner.record import Job
 
-WORKED_CELLS, WORKED_SPLITS = 20_000, 15  # nobody checks more by hand
 
-
-def run_results(job: Job, data: Data, evaluation: Evaluation, answers: Answers | None) -> Results:
-    """`answers` are those of all the folds. A tree's `metadata_` gains what later rows will need."""
+def run_results(
+    job: Job, data: Data, evaluation: Evaluation, answers: Answers | None, portrait: Portrait | None
+) -> Results:
+    """`answers` are those of all the folds. Only our trees have a `portrait`."""
     dataset = data.dataset
     model = evaluation.model if isinstance(evaluation.model, trees.TreeModel) else None
     results = Results(
@@ -39,15 +38,10 @@ def run_results(job: Job, data: Data, evaluation: Evaluation, answers: Answers |
         n_folds=len(evaluation.trials),
         tuned=bool(evaluation.chosen),
     )
-    if model is not None:
-        used = [model.tree_.schema.names[j] for j in model.tree_.used_columns]
-        model.metadata_["reading"] = dataset.reading.to_json()
-        model.metadata_["distributions"] = distributions(dataset.X, used, dataset.weight)
+    if portrait is not None:
+        fold_models = [trial.model for trial in evaluation.trials if trial.model is not None]
         results = replace(
-            results,
-            segments=segments_of(model, (data.table, dataset.y, dataset.weight), dataset.test),
-            fold_models=[trial.model for trial in evaluation.trials if trial.model is not None],
-            working=_working(model, data),
+            results, segments=portrait.segments, fold_models=fold_models, working=portrait.working
         )
     return results if dataset.test is None else _with_test_file(results, job, data, evaluation)
 
@@ -105,15 +99,3 @@ def _with_test_file(results: Results, job: Job, data: Data, evaluation: Evaluati
 
 def _score(predicted: np.ndarray, proba: np.ndarray | None, positive: int | None) -> np.ndarray:
     return predicted if proba is None or positive is None else proba[:, positive]
-
-
-def _working(model: Any, data: Data) -> str:
-    if data.table.values.size > WORKED_CELLS or model.tree_.taught is not None:
-        return ""
-    nodes = np.flatnonzero(~model.tree_.is_leaf)[:WORKED_SPLITS].tolist() or [0]
-    parts = [model.working(data.table, data.dataset.y, node, data.dataset.weight) for node in nodes]
-    if model.path_ is not None and model.tree_.formulas is None:
-        parts.append("Cost-complexity pruning\n" + model.pruning_working())
-    elif getattr(model.pruner(), "held_out", 0):
-        parts.append(f"{model.pruner().title}\n{model.pruning_working()}")
-    return f"\n{'-' * 80}\n\n".join(parts)

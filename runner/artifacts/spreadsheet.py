@@ -4,6 +4,7 @@ import codecs
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,12 +19,13 @@ FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 SIGNED_NUMBER = r"^([+-]+|[+-][$€£¥]?[\d.,' ]*([eE][+-]?\d+)?[%€]?)$"  # or a bare sign: harmless
 
 
-def write_csv(frame: pd.DataFrame, path: Path | str) -> None:
-    table = from_frame(frame)
+def write_csv(frame: pd.DataFrame, path: Path | str, order: np.ndarray | None = None) -> None:
+    """`order` gives the rows' positions in the order to write them."""
     with replacing(path) as file:
         writer = CsvWriter(file)
-        for start in range(0, max(len(table), 1), ROWS_AT_ONCE):
-            writer.write_table(table.slice(start, ROWS_AT_ONCE))
+        for start in range(0, max(len(frame), 1), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            writer.write_table(from_frame(frame.iloc[rows if order is None else order[rows]]))
 
 
 class CsvWriter:

@@ -14,7 +14,10 @@ def answer(model: Any, data: Data, X: Any) -> tuple[np.ndarray, np.ndarray | Non
     """The predictions, and the probability of each class if the model gives one."""
     if data.classes is None:
         return np.asarray(model.predict(X), float), None
-    own, columns, proba = model.predict_proba(X), data.classes.get_indexer(model.classes_), None
+    own = model.predict_proba(X)
+    if isinstance(model, trees.TreeModel) and model.classes_.tolist() == data.labels:
+        return model.tree_.decide(own), own
+    columns, proba = data.classes.get_indexer(model.classes_), None
     if own is not None:
         proba = np.zeros((len(own), len(data.classes)))
         proba[:, columns] = own
@@ -37,7 +40,7 @@ class Answers:
     @classmethod
     def guess(cls, data: Data, train: np.ndarray, rows: np.ndarray) -> "Answers":
         """The baseline: the training rows' commonest class, or their mean."""
-        y, weight = data.y[train], data.weight[train]
+        y, weight = data.y[train], data.weight_of(train)
         if data.classes is None:
             return cls(rows, np.broadcast_to(np.average(y, weights=weight), len(rows)), None)
         prior = np.bincount(y, weight, len(data.classes)) / weight.sum()
@@ -53,5 +56,6 @@ class Answers:
 
     def outcomes(self, data: Data) -> Outcomes:
         n_classes = 0 if data.classes is None else len(data.classes)
-        y, weight = data.y[self.rows], data.weight[self.rows]
-        return Outcomes(y, self.predicted, weight, n_classes, self.proba, data.positive)
+        return Outcomes(
+            data.y[self.rows], self.predicted, data.weight_of(self.rows), n_classes, self.proba, data.positive
+        )

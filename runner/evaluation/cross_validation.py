@@ -23,6 +23,10 @@ from runner.record import text
 
 KEPT_MODELS = 10  # the report compares the top splits of this many fold trees
 LARGE_TABLE = 20_000_000  # cells; past this, folds take turns, so that memory holds one fit
+GIVEN_SPLITS = (
+    "Every fold was given the splits of algo.start. If those were chosen on these rows, as in a run's "
+    "start.yaml, the cross-validated scores flatter: judge by dataset.test."
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class Fitter:
     tuner: Tuner
     threads: int  # for each fit
     on_fit: Callable[[], None]
+    on_model: Callable[[Any], None]
 
     def timed(self, rows: np.ndarray) -> tuple[Any, dict[str, Any], float]:
         start = time.perf_counter()
@@ -73,6 +78,7 @@ class Fitter:
             facts |= {"n_leaves": model.get_n_leaves(), "depth": model.get_depth()}
         if hasattr(model, "n_terms_"):
             facts["n_terms"] = int(model.n_terms_)
+        self.on_model(model)
         return model, chosen, facts | {"n_rows": n_rows, "n_features": n_features, "fit_seconds": seconds}
 
     def trial(self, fold: Fold, keep_model: bool) -> Trial:
@@ -96,13 +102,16 @@ class Fitter:
         return Trial(answers, guess, facts, scores, guess_scores, model if keep_model else None)
 
 
-def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluation:
+def evaluate(
+    tuner: Tuner, threads: int, on_fit: Callable[[], None], on_model: Callable[[Any], None]
+) -> Evaluation:
+    """`on_model` gets the final model as soon as it is fitted, while other threads go on with the folds."""
     learner = tuner.learner
     data, folds = learner.problem.data, learner.problem.plan.folds
     at_once = 1 if data.dataset.X.size > LARGE_TABLE else min(threads, len(folds) + 1)
     if learner.is_tree:
         _ = data.table  # encoded once, before the threads ask for it
-    fitter = Fitter(tuner, threads // at_once, on_fit)
+    fitter = Fitter(tuner, threads // at_once, on_fit, on_model)
     steps: list[Callable[[], Any]] = [fitter.final]
     steps += [
         partial(fitter.trial, fold, learner.is_tree and i < KEPT_MODELS) for i, fold in enumerate(folds)
@@ -115,6 +124,8 @@ def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluati
     metrics |= facts | validation | agreement(trials)
     if learner.is_tree:
         remarks += model.notes_
+        if trials and model.tree_.tests["given"].sum() > 1:
+            remarks.append(GIVEN_SPLITS)
         metrics |= {"n_leaves_mean": fmean(trial.facts["n_leaves"] for trial in trials)} if trials else {}
 
     notes = [*learner.problem.notes, *remarks, *choices(chosen, trials)]
@@ -127,11 +138,13 @@ def evaluate(tuner: Tuner, threads: int, on_fit: Callable[[], None]) -> Evaluati
 
 def _main_score(model: Any, data: Data, X: Any, y: np.ndarray, weight: np.ndarray) -> float:
     """The task's default score on some rows, from the predictions alone."""
-    predicted, n_classes = model.predict(X), 0
+    predicted = model.predict(X)
     if data.classes is not None:
         codes, labels = pd.factorize(predicted)
-        predicted, n_classes = data.classes.get_indexer(labels)[codes], len(data.classes)
-    return float(metric_for(data.dataset.task, None).formula(Outcomes(y, predicted, weight, n_classes)))
+        predicted = data.classes.get_indexer(labels)[codes]
+    return float(
+        metric_for(data.dataset.task, None).formula(Outcomes(y, predicted, weight, len(data.labels)))
+    )
 
 
 def _validated(model: Any, data: Data) -> tuple[dict[str, float], list[str]]:

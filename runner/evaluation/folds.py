@@ -126,8 +126,8 @@ def _check_count(fits: int) -> None:
 
 def _deal(strata: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     """Deal the rows out like cards, class after class, so that every fold gets its share of each."""
-    home = np.empty(len(strata), np.int64)
-    home[stratified_order(strata, rng)] = np.arange(len(strata)) % k
+    home = np.empty(len(strata), np.int16)  # holds MAX_FITS
+    home[stratified_order(strata, rng)] = np.arange(len(strata), dtype=np.int32) % k
     return home
 
 

@@ -83,8 +83,9 @@ class Learner:
         if self.is_tree and type(self.estimator) not in _warm:
             _warm.add(type(self.estimator))
             n = len(self.problem.data.y)
+            rows = np.arange(0, n, max(1, n // WARM_UP_ROWS))
             with suppress(Exception):  # the real fits will say what is wrong, if anything is
-                self.fit(np.arange(0, n, max(1, n // WARM_UP_ROWS)), 1, {})
+                self.fit(rows, 1, {}, apart=True)
 
     def _for_classes_in(self, rows: np.ndarray, estimator: Any) -> Any:
         """The estimator without what needs a class that the table has, but these rows lack."""
@@ -100,7 +101,8 @@ class Learner:
             unset += ["threshold", "monotonic", "cost_matrix"]
         return estimator.set_params(**dict.fromkeys(unset)) if self.is_tree else estimator
 
-    def fit(self, rows: np.ndarray, threads: int, changes: Mapping[str, Any]) -> Any:
+    def fit(self, rows: np.ndarray, threads: int, changes: Mapping[str, Any], apart: bool = False) -> Any:
+        """With `apart` the rows are encoded anew, which for a few is quicker than using the table."""
         data, plan = self.problem.data, self.problem.plan
         dataset, estimator = data.dataset, self._for_classes_in(rows, self.configured(changes))
         weight = None if dataset.weight is None else data.weight[rows]
@@ -114,7 +116,7 @@ class Learner:
         if (val := dataset.validation) is not None:
             held_out = {"X_val": val.X, "y_val": val.y, "sample_weight_val": val.weight}
         return estimator.fit(
-            data.table.take(rows),
+            dataset.X.take(rows) if apart else data.table.take(rows),
             data.target.take(rows),
             sample_weight=weight,
             groups=None if plan.groups is None else plan.groups[rows],

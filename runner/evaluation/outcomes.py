@@ -19,8 +19,9 @@ class Ranking:
 
     @classmethod
     def of(cls, is_positive: np.ndarray, probability: np.ndarray, weight: np.ndarray) -> "Ranking":
-        values = np.unique(probability)  # few: about one for each leaf
-        rank = np.searchsorted(values, probability)
+        from pandas import factorize  # by hashing: there are few values, about one for each leaf
+
+        rank, values = factorize(probability, sort=True, use_na_sentinel=False)
         positives = np.bincount(rank, weight * is_positive)
         negatives = np.bincount(rank, weight * ~is_positive)
         kept = np.flatnonzero(positives + negatives)[::-1]

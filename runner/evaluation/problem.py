@@ -33,6 +33,10 @@ class Data:
         return pd.Index(self.dataset.y.unique().tolist()).sort_values()
 
     @cached_property
+    def labels(self) -> list[Any]:
+        return [] if self.classes is None else self.classes.tolist()
+
+    @cached_property
     def y(self) -> np.ndarray:
         """Each row's position in `classes`, or its number."""
         y = self.dataset.y
@@ -58,14 +62,17 @@ class Data:
         if self.classes is None:
             return None
         if self.dataset.positive is not None:
-            return self.classes.tolist().index(self.dataset.positive)
-        return trees.default_positive(self.classes.tolist(), np.bincount(self.y, self.weight))
+            return self.labels.index(self.dataset.positive)
+        return trees.default_positive(self.labels, np.bincount(self.y, self.weight))
 
     @cached_property
     def weight(self) -> np.ndarray:
         if self.dataset.weight is None:
             return np.broadcast_to(1.0, len(self.y))  # takes no memory
         return np.asarray(self.dataset.weight, float)
+
+    def weight_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.broadcast_to(1.0, len(rows)) if self.dataset.weight is None else self.weight[rows]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +93,7 @@ class Problem:
         data = self.data
         digest = hashlib.sha256(repr((data.dataset.source, data.dataset.y.name, data.dataset.task)).encode())
         for values in (data.dataset.source_rows, data.y, data.weight):
-            digest.update(np.asarray(values).tobytes())
+            digest.update(np.ascontiguousarray(values).data)
         for fold in self.plan.folds:
             digest.update(f"{fold.repeat} {fold.number} {len(fold.test)}".encode() + fold.test.tobytes())
             if fold.only is not None and not self.plan.trains_on_all_the_past(fold):

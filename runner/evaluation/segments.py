@@ -19,7 +19,8 @@ def worded_leaves(model: trees.TreeModel) -> int | None:
 def segments_of(model: trees.TreeModel, training: tuple[Any, ...], later: Any = None) -> pd.DataFrame:
     """`training` is (X, y, weight), or () for the tree's own counts. `later` has X, y and weight."""
     rows = {} if later is None else {"X_test": later.X, "y_test": later.y, "test_weight": later.weight}
-    table = model.segments(*training, **rows, max_rules=worded_leaves(model))
+    options: dict[str, Any] = rows | {"max_rules": worded_leaves(model)}
+    table = model.segments(*training, **options)
     if later is not None:
         rate = table["test_rate"]
         slack = 1e-12 * np.abs(rate)  # for rounding, where a leaf's targets are all equal

@@ -38,7 +38,7 @@ def describe(settings: Settings, folder: Path, sweep: str | None = None, swept: 
         title = " · ".join(filter(None, [" ".join(varying), " ".join(w for w in usual if w not in varying)]))
     else:
         typed = [key for key in map(key_of, settings.overrides) if key.startswith(("algo.", "prune."))]
-        words = dict.fromkeys([*usual, *(word(key) for key in typed if key in names)])
+        words = dict.fromkeys([*usual, *(word(key).partition("={")[0] for key in typed if key in names)])
         title = settings.config.name or " ".join([*words, *(["tuned"] if settings.config.tune.grid else [])])
     return Job(
         folder,

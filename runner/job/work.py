@@ -8,11 +8,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
+from typing import Any
 
 import numpy as np
 
 import trees
 from runner.artifacts.files import write_results
+from runner.artifacts.portrait import Portrait, portray
 from runner.artifacts.results import Results
 from runner.config.schema import PARTS
 from runner.config.settings import Settings
@@ -100,10 +102,16 @@ class Work:
             background.check()
             on_fit()
 
+        def describe(model: Any) -> None:
+            nonlocal portrait
+            if self.learner.is_tree:  # a picture takes longer than most of a sweep's jobs
+                portrait = portray(model, self.problem.data, with_picture=self.job.sweep is None)
+
+        portrait: Portrait | None = None
         self.learner.warm_up()
-        evaluation = evaluate(self.tuner, self.threads, fitted)
+        evaluation = evaluate(self.tuner, self.threads, fitted, describe)
         with drafting(self.job) as draft:
-            results = write_results(replace(self.job, folder=draft), self.problem, evaluation)
+            results = write_results(replace(self.job, folder=draft), self.problem, evaluation, portrait)
             finished = replace(self.job, status="FINISHED", ended=time.time(), remarks=evaluation.remarks)
             with background.uninterrupted():
                 publish(draft, finished, self.settings)

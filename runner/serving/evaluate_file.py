@@ -36,7 +36,7 @@ def evaluate_file(model: Any, name: str, config: DatasetConfig, folder: Path, me
     folder.mkdir(parents=True, exist_ok=True)
     write_findings(folder, _new_segments(model, rows, results.segments), results.drift)
     write_report(folder / "report.html", results)
-    write_shareable(folder, results, None, keep_picture=False)
+    write_shareable(folder, results, None, model.export("png"))
     write_json(folder / "metrics.json", results.metrics)
     return results
 

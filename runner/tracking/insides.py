@@ -74,6 +74,17 @@ def make_current(uri: str, artifacts: Path) -> None:
     SqlAlchemyStore(uri, artifacts.as_uri()).engine.dispose()
 
 
+def load_sql_store() -> None:
+    """Import the SQL store and set up its tables' classes, without opening any.
+
+    Buys: that happens while the command is still starting, and not while it needs every core.
+    """
+    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
+    from sqlalchemy.orm import configure_mappers
+
+    configure_mappers()
+
+
 def follow_move(connection: "Connection", artifacts: Path, own: bool) -> None:
     """Point a store at its files, if they have been moved, or copied along with a SQLite store.
 

@@ -7,9 +7,11 @@ import shutil
 import tempfile
 import tomllib
 import zipfile
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import mlflow.pyfunc
 from mlflow.models import Model, ModelSignature
@@ -18,6 +20,7 @@ from mlflow.types.schema import AnyType, ColSpec, Schema
 import trees
 
 PACKAGES = (Path(trees.__file__).parent, Path(__file__).parents[1])
+NODES = b',"nodes":{'  # where the arrays of a model.json begin
 LABEL_TYPES = {bool: "boolean", int: "long", float: "double", str: "string"}
 
 
@@ -30,7 +33,7 @@ def scratch_folder() -> Path:
 
 def model_folder(saved: Path, run_id: str, model_id: str | None) -> Path:
     """The folder of a logged model for a model.json. The next call reuses it: most files are the same."""
-    folder, model = _template()
+    folder, model = template()
     shutil.copyfile(saved, folder / "data" / "model.json")
     described = Model(run_id=run_id, model_id=model_id, flavors=model.flavors, signature=_signature(saved))
     described.save(folder / "MLmodel")
@@ -38,7 +41,7 @@ def model_folder(saved: Path, run_id: str, model_id: str | None) -> Path:
 
 
 @cache
-def _template() -> tuple[Path, Model]:
+def template() -> tuple[Path, Model]:
     folder, model, empty = scratch_folder(), Model(), scratch_folder() / "model.json"
     empty.touch()
     version, requirements = _project()
@@ -56,12 +59,22 @@ def _template() -> tuple[Path, Model]:
 def _signature(saved: Path) -> ModelSignature:
     """The model reads a column as it reads a file's, so it takes any type, and names one that it lacks.
 
-    Under `double`, MLflow would refuse whole numbers. The file is read as JSON, which spares loading Numba.
+    Under `double`, MLflow would refuse whole numbers.
     """
-    tree = json.loads(saved.read_bytes())["model"]["tree"]
+    tree = _description(saved)
     inputs = [ColSpec(AnyType(), feature["name"], required=False) for feature in tree["features"]]
     answer = LABEL_TYPES[type(tree["classes"][0])] if tree["classes"] else "double"
     return ModelSignature(Schema(list(inputs)), Schema([ColSpec(answer)]))
+
+
+def _description(saved: Path) -> dict[str, Any]:
+    """The classes and features of a model.json, without loading Numba or parsing its millions of numbers."""
+    data = saved.read_bytes()
+    if (nodes := data.find(NODES)) > 0:
+        with suppress(ValueError, KeyError):  # a file that is laid out otherwise is parsed whole
+            tree = json.loads(data[:nodes] + b"}}}")["model"]["tree"]
+            return {"features": tree["features"], "classes": tree["classes"]}
+    return json.loads(data)["model"]["tree"]
 
 
 def _code(version: str) -> list[str]:

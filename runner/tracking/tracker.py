@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from runner.console.cli import collect_garbage_rarely, command_line, leave, say
 from runner.record import Job
-from runner.tracking import links
+from runner.tracking import insides, links
 from runner.tracking.address import Address
 from runner.tracking.connection import failures, load_mlflow, open_store
 from trees import InputError
@@ -141,6 +141,16 @@ class Tracker:
             return Reply(None, "The process that logs to MLflow ended early.", [])
 
 
+def _get_ready(address: Address) -> None:
+    """Do what needs no store and no job, while the command is importing and leaves a core free."""
+    from runner.tracking.model import template
+
+    with suppress(Exception):  # the request that needs it will say what is wrong
+        if address.is_database:
+            insides.load_sql_store()
+        template()
+
+
 def serve() -> None:
     """The other end: obey requests until the command closes the pipe, or dies."""
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -155,6 +165,7 @@ def serve() -> None:
     notes: list[str] = []
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         address, experiment = pickle.load(requests)
+        _get_ready(address)
         while True:
             method, *args = pickle.load(requests)
             try:
