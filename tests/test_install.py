@@ -111,7 +111,8 @@ def test_every_import_is_a_declared_dependency():
                 )
                 imported |= {name.partition(".")[0] for name in names}
     providers = packages_distributions()
-    outside = imported - sys.stdlib_module_names - {"trees", "runner", "submitit"}  # its launcher brings it
+    outside = imported - sys.stdlib_module_names - {"trees", "runner"}
+    outside -= {"submitit", "optuna"}  # Hydra's plugins bring them
     assert {name for name in outside if not declared & set(map(plain, providers.get(name, [name])))} == set()
 
 
