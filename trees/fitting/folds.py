@@ -47,6 +47,13 @@ def holdout(sample: Sample, fraction: float, seed: Any) -> Fold:
     return _fold(sample, ~aside, aside)
 
 
+def pilot_fold(sample: Sample, seed: Any) -> Fold:
+    """A third of the rows, or of the groups, to grow on and another to judge on; in time order, the latest."""
+    place, units = _places(sample, seed, 0)
+    third = 2 - place * 3 // units if sample.time_ordered else place % 3
+    return _fold(sample, third == 1, third == 0)
+
+
 def inner_folds(sample: Sample, wanted: int, seed: Any, notes: list[str], repeat: int = 0) -> list[Fold]:
     """Folds for cross-validation. In time order, the rows judged on follow those grown on."""
     place, units = _places(sample, seed, repeat)

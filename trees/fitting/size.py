@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trees.data.sample import Sample
-from trees.fitting.folds import Fold, inner_folds
+from trees.fitting.folds import Fold, inner_folds, pilot_fold
 from trees.fitting.result import Fit, Selection, Trial
 from trees.fitting.settings import Settings
 from trees.growth.grow import grow
@@ -65,10 +65,9 @@ def choose_size(
         scored = [_score(path, sample.validation, sample, settings)]
         return _pruned(path, scored, settings, pruner, "validation rows")
     if settings.sizes_by_estimates and pruner.folds is None and len(sample) >= PILOT_FROM:
-        thirds = inner_folds(sample, 3, settings.seed, notes)
-        return _by_pilot(
-            sample, settings, pruner, thirds[0][1] if len(thirds) > 1 else thirds[0][0], thirds[-1][1]
-        )
+        fold = pilot_fold(sample, settings.seed)
+        if min(map(len, fold)) >= PILOT_FROM // 10:  # a few groups may be very uneven
+            return _by_pilot(sample, settings, pruner, *fold)
 
     count = pruner.folds or settings.n_folds(len(sample))
     folds = inner_folds(sample, count, settings.seed, notes)

@@ -23,6 +23,7 @@ MISSING = {
 }
 SURROGATES = {"none": state.NEVER, "auto": state.WHERE_MISSING, "always": state.ALWAYS}
 FULLY_RECORDED_CELLS = 1_000_000  # larger tables keep gain tables for their larger nodes only
+RECORDED_LEVELS = 500_000  # and for few enough that they list about this many levels
 NO_LIMIT = 2**62
 
 
@@ -55,14 +56,11 @@ def start_growing(sample: Sample, settings: Growth, copies: bool = False) -> Gro
 
 
 def make_rules(sample: Sample, settings: Growth) -> Array:
-    size, cells, fractional = sample.size, sample.n_cells, settings.missing == "fractional"
+    size, fractional = sample.size, settings.missing == "fractional"
     split, leaf = (
         np.ceil(n * size) if n < 1 else n for n in (settings.min_samples_split, settings.min_samples_leaf)
     )
     leaf = leaf if leaf > 1 or fractional else 0  # one row is always enough, however light
-    record_from = (
-        0.0 if cells <= FULLY_RECORDED_CELLS else max(size / 1000, min(size, cells / FULLY_RECORDED_CELLS))
-    )
     spreading = fractional and bool(np.isnan(sample.table.values.min()))
     unwanted = settings.surrogates == "auto" and settings.missing == "learned"
     rules = {
@@ -83,10 +81,19 @@ def make_rules(sample: Sample, settings: Growth) -> Array:
         "min_gain": settings.min_gain,
         "min_loss": 0.0,
         "min_impurity": 0.0,  # set once the root is weighed
-        "record_from": record_from * state.SLACK if settings.gain_tables else np.inf,
+        "record_from": _record_from(sample) * state.SLACK if settings.gain_tables else np.inf,
         "size": size,
     }
     return np.array([tuple(rules[name] for name in state.RULES.names or ())], state.RULES)
+
+
+def _record_from(sample: Sample) -> float:
+    """The size from which a node keeps every column's candidate."""
+    size, cells = sample.size, sample.n_cells
+    if cells <= FULLY_RECORDED_CELLS:
+        return 0.0
+    n_levels = sum(len(feature.levels) for feature in sample.table.schema.features)
+    return min(size, max(size / 1000, cells / FULLY_RECORDED_CELLS, size * n_levels / RECORDED_LEVELS))
 
 
 def assemble(sample: Sample, settings: Growth, out: state.Output) -> Tree:

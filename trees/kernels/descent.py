@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from trees.kernels.jit import kernel, signed
+from trees.kernels.jit import inline, kernel, prefetch, signed
 from trees.kernels.records import SPREAD, STOP, THRESHOLD, Array
 from trees.kernels.routing import first_answer, route
 
 # A node cut down to what a numeric split needs. Any other leads to itself; a leaf's threshold is NaN.
 HOP = np.dtype([("threshold", "f8"), ("child", "u4"), ("feature", "i4")])
 LANES = 64
+STEPS = 6  # between looks at which rows have arrived
+AHEAD = 48  # rows, whose first cells are fetched early
 
 
 @kernel
@@ -25,6 +27,37 @@ def make_hops(nodes: Array, tests: Array, hops: Array) -> None:
             )
 
 
+@inline
+def _hop(
+    hops: Array, cells: Array, row_step: int, column_step: int, rows: Array, ends: Array, lanes: Array
+) -> None:
+    """Take each row as far as numeric splits on known values go.
+
+    Many rows go down together, a level at a time and without jumps, so that their waits for memory overlap.
+    """
+    at, node, lane = lanes[0], lanes[1], lanes[2]
+    count, started = np.uint64(0), 0
+    while count or started < len(rows):
+        while count < LANES and started < len(rows):
+            at[count], node[count], lane[count], ends[started] = rows[started] * row_step, 0, started, 0
+            later = rows[min(started + AHEAD, len(rows) - 1)] * row_step
+            for cell in (later, later + 8, later + 16):
+                prefetch(cells, cell)
+            count, started = count + np.uint64(1), started + 1
+        for _ in range(STEPS):
+            for i in range(count):
+                hop = hops[node[i]]
+                value = cells[at[i] + np.uint64(hop["feature"] * column_step)]
+                there = np.uint64(hop["child"]) + np.uint64(value > hop["threshold"])
+                node[i] = there if value == value else node[i]
+        before, count = count, np.uint64(0)
+        for i in range(before):  # keep the rows that may go further
+            reached, mine = node[i], lane[i]
+            moving = (ends[mine] != signed(reached)) & (hops[reached]["child"] != reached)
+            ends[mine], at[count], node[count], lane[count] = reached, at[i], reached, mine
+            count += np.uint64(moving)
+
+
 @kernel
 def descend(
     nodes: Array,
@@ -38,40 +71,22 @@ def descend(
     ends: Array,
     lanes: Array,
 ) -> int:
-    """Find where each row stops. A row that must spread at node t gets -1 - t; count those.
-
-    Rows go down in groups, a level at a time and without jumps, so that their waits for memory
-    overlap. From a split on levels or a missing value on, a row goes alone by the full rule.
-    """
-    spread, at, node, lane = 0, lanes[0], lanes[1], lanes[2]
-    for start in range(0, len(rows), LANES):
-        group, place = rows[start : start + LANES], ends[start : start + LANES]
-        for i in range(len(group)):
-            at[i], node[i], lane[i], place[i] = group[i] * row_step, 0, i, 0
-        count = np.uint64(len(group))
-        while count:
-            for _ in range(8):
-                for i in range(count):
-                    hop = hops[node[i]]
-                    value = cells[at[i] + np.uint64(hop["feature"] * column_step)]
-                    there = np.uint64(hop["child"]) + np.uint64(value > hop["threshold"])
-                    node[i] = there if value == value else node[i]
-            before, count = count, np.uint64(0)
-            for i in range(before):  # keep the rows that may go further
-                reached, mine = node[i], lane[i]
-                moving = (place[mine] != signed(reached)) & (hops[reached]["child"] != reached)
-                place[mine], at[count], node[count], lane[count] = reached, at[i], reached, mine
-                count += np.uint64(moving)
-        for i in range(len(group)):
-            here = place[i]
-            while not np.isnan(hops[here]["threshold"]):
-                branch = route(nodes[here], tests, levels, cells, group[i] * row_step, column_step)
-                if branch < 0:
-                    spread += branch == SPREAD
-                    here = -1 - here if branch == SPREAD else here
-                    break
-                here = nodes[here]["first_child"] + branch
-            place[i] = here
+    """Find where each row stops. A row that must spread at node t gets -1 - t; count those."""
+    if column_step == 1:  # a constant saves a multiplication at every step
+        _hop(hops, cells, row_step, signed(1), rows, ends, lanes)
+    else:
+        _hop(hops, cells, row_step, column_step, rows, ends, lanes)
+    spread = 0
+    for i in range(len(rows)):  # from a split on levels or a missing value on, a row goes by the full rule
+        here = ends[i]
+        while not np.isnan(hops[np.uint64(here)]["threshold"]):
+            branch = route(nodes[here], tests, levels, cells, rows[i] * row_step, column_step)
+            if branch < 0:
+                spread += branch == SPREAD
+                here = -1 - here if branch == SPREAD else here
+                break
+            here = nodes[here]["first_child"] + branch
+        ends[i] = here
     return spread
 
 

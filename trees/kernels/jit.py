@@ -18,20 +18,38 @@ from typing import Any, TypeVar, cast
 import llvmlite.binding as llvm
 import numba
 import numpy as np
-from numba.core import ir
+from llvmlite import ir as llvm_ir
+from numba.core import cgutils, ir
 from numba.core.analysis import must_use_alloca
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import register_pass
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-INTERPRETED = bool(numba.config.DISABLE_JIT)
+INTERPRETED = bool(numba.config.DISABLE_JIT)  # type: ignore[attr-defined]
 
 # For use in kernels. `signed` also stops Numba from compiling a callee once more for a literal argument.
 signed: Any = np.int64
 lowest_bit: Any = (lambda x: (int(x) & -int(x)).bit_length() - 1) if INTERPRETED else trailing_zeros
+
+
+@intrinsic
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = llvm_ir.FunctionType(llvm_ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])  # to read, soon, as data
+
+    return numba.void(array, index), generate
+
+
+# Ask for array[index] to be brought into the cache. It never faults, so the index may be past the end.
+prefetch: Any = (lambda array, index: None) if INTERPRETED else _prefetch
 
 
 class _Lower(Lower):
@@ -95,7 +113,6 @@ class _ForKernel(Compiler):
 
         def optimise() -> None:
             options = llvm.create_pipeline_tuning_options(speed_level=2)
-            options.loop_unrolling = options.loop_interleaving = False  # they double the code for no gain
             builder = llvm.create_pass_builder(library.codegen._tm, options)
             builder.getModulePassManager().run(library._final_module, builder)
 

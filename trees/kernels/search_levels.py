@@ -3,9 +3,11 @@
 Each search is of the bins in scratch.order[:count], and leaves each one's branch in scratch.marks.
 """
 
+import math
+
 from trees.kernels.absolute import scan_absolute, sort_by_bin
 from trees.kernels.bins import Bins, score_multiway
-from trees.kernels.criteria import POISSON
+from trees.kernels.criteria import GINI, POISSON
 from trees.kernels.impurity import INVALID, Candidate, Scorer, cut_terms
 from trees.kernels.jit import inline, signed
 from trees.kernels.records import KNOWN, LEAF_SIZE, MULTIWAY, SUBSET, Array, Record
@@ -15,6 +17,7 @@ from trees.kernels.state import KNOWN_SUMS, UNIT, Scratch, Work
 from trees.kernels.subsets import best_subset
 
 FEW_LEVELS = 4  # so few are searched as quickly as they are ruled out
+FEW_CLASSES = 8
 
 
 @inline
@@ -32,12 +35,39 @@ def search_multiway(
 
 
 @inline
+def _ceiling(scorer: Scorer, bins: Bins, count: int, room: Array) -> float:
+    """No subset gains more than this, and it needs no sorting.
+
+    A branch for each level gains the trace of S, the scatter of the levels' class shares about the
+    node's. By Gini, two branches gain at most S's largest eigenvalue, and so at most its norm.
+    """
+    width = scorer.width
+    if scorer.criterion != GINI or width == 2 or width > FEW_CLASSES or count < width * width:
+        return score_multiway(scorer, bins, count)[0]
+    for j in range(width):
+        for k in range(j + 1):
+            room[j * width + k] = -bins.known[j] * bins.known[k] / scorer.known
+    for b in bins.order[:count]:
+        counts, weight = bins.hist[b * width :], 0.0
+        for k in range(width):
+            weight += counts[k]
+        unit = 1 / weight
+        for j in range(width):
+            for k in range(j + 1):
+                room[j * width + k] += counts[j] * counts[k] * unit
+    squares = 0.0
+    for j in range(width):
+        for k in range(j + 1):
+            squares += room[j * width + k] ** 2 * (1 if j == k else 2)
+    return math.sqrt(squares)
+
+
+@inline
 def search_subsets(
     scorer: Scorer, bins: Bins, count: int, best_score: float, scratch: Scratch, test: Record
 ) -> Candidate:
-    # No subset gains more than a branch for each level would, and that needs no sorting.
     bounded = count > FEW_LEVELS and best_score > 0 and scorer.criterion != POISSON
-    if bounded and score_multiway(scorer, bins, count)[0] <= best_score:
+    if bounded and _ceiling(scorer, bins, count, scratch.key) <= best_score:
         return Candidate(INVALID, 0.0, 0)
     test["kind"] = SUBSET
     gain, w_left = best_subset(scorer, bins, count, best_score, scratch.marks, scratch.key, scratch.sums)

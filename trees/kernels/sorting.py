@@ -6,7 +6,7 @@ because NumPy sorts those several times faster than it finds the order of floats
 
 import numpy as np
 
-from trees.kernels.jit import kernel
+from trees.kernels.jit import inline, kernel, prefetch
 from trees.kernels.records import Array
 
 SIGN = np.uint64(1 << 63)
@@ -15,6 +15,7 @@ LAST = np.uint64(2**64 - 1)
 MAX_FEW = 255
 HASH_BITS = 11
 LONGEST_REPAIR = 64
+ROWS_AT_ONCE = 256  # so that their cells stay in the nearest cache from one column to the next
 LOSSY, INFINITE = range(2)
 
 
@@ -66,11 +67,15 @@ def pack_keys(
 ) -> None:
     """Make the sort keys of some columns. Flag those whose values did not fit whole, or are infinite."""
     mask = np.uint64(row_mask)
-    for block in range(0, keys.shape[1], 2048):
+    for block in range(0, keys.shape[1], ROWS_AT_ONCE):
+        if column_step == 1:
+            for row in range(block + ROWS_AT_ONCE, block + 2 * ROWS_AT_ONCE):
+                prefetch(bits, row * row_step + which[0])
+                prefetch(bits, row * row_step + which[len(which) - 1])
         for c in range(len(which)):
             at, mine, lost = (
                 which[c] * column_step + block * row_step,
-                keys[c][block : block + 2048],
+                keys[c][block : block + ROWS_AT_ONCE],
                 np.uint64(0),
             )
             infinite = False
@@ -84,6 +89,17 @@ def pack_keys(
                 mine[i] = key & ~mask | np.uint64(block + i)
             flags[LOSSY, c] |= lost != 0
             flags[INFINITE, c] |= infinite
+
+
+@inline
+def _sink(rows: Array, i: int, values: Array, step: int) -> tuple[int, bool]:
+    """Move rows[i] down past larger values. Say how far, and whether it then follows an equal one."""
+    row, place = rows[i], i
+    while place and values[rows[place - 1] * step] > values[row * step] and i - place < LONGEST_REPAIR:
+        rows[place] = rows[place - 1]
+        place -= 1
+    rows[place] = row
+    return i - place, place > 0 and values[rows[place - 1] * step] == values[row * step]
 
 
 @kernel
@@ -105,24 +121,21 @@ def unpack_keys(
     mask = np.uint64(row_mask)
     for c in range(len(which)):
         column, at, mine = info[which[c]], which[c] * column_step, keys[c]
-        rows, previous, tied, failed = lists[column["slot"]], np.uint64(0), False, False
-        for i in range(len(mine)):
-            row, head = mine[i] & mask, mine[i] & ~mask
-            rows[i] = row
-            if i and head == previous and head != LAST & ~mask:
-                if not lossy[c]:
-                    tied = True
-                    continue
-                value, place = cells[at + rows[i] * row_step], i
-                while place and cells[at + rows[place - 1] * row_step] > value and i - place < LONGEST_REPAIR:
-                    rows[place] = rows[place - 1]
-                    place -= 1
-                rows[place] = row
-                tied |= place > 0 and cells[at + rows[place - 1] * row_step] == value
-                if i - place == LONGEST_REPAIR:
-                    tied = failed = True
-                    break
-            previous = head
+        rows, last, tied, failed = lists[column["slot"]], LAST & ~mask, False, False
+        rows[0] = mine[0] & mask
+        for start in range(1, len(mine), ROWS_AT_ONCE):
+            these, before = mine[start : start + ROWS_AT_ONCE], mine[start - 1 :]
+            places, alike = rows[start:], False
+            for i in range(len(these)):
+                places[i] = these[i] & mask
+                alike |= ((these[i] ^ before[i]) <= mask) & (these[i] < last)
+            tied |= alike and not lossy[c]
+            if alike and lossy[c] and not failed:
+                for i in range(start, start + len(these)):
+                    if (mine[i] ^ mine[i - 1]) <= mask and mine[i] < last:
+                        moved, equal = _sink(rows, i, cells[at:], row_step)
+                        failed |= moved == LONGEST_REPAIR
+                        tied |= equal or failed
         column["tied"], column["missing"] = tied, mine[len(mine) - 1] & ~mask == LAST & ~mask
         lossy[c] = failed
 
