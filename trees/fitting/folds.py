@@ -48,7 +48,7 @@ def holdout(sample: Sample, fraction: float, seed: Any) -> Fold:
 
 
 def pilot_fold(sample: Sample, seed: Any) -> Fold:
-    """A third of the rows, or of the groups, to grow on and another to judge on; in time order, the latest."""
+    """A third of the rows or groups to grow on, and another to judge on; in time order, the latest."""
     place, units = _places(sample, seed, 0)
     third = 2 - place * 3 // units if sample.time_ordered else place % 3
     return _fold(sample, third == 1, third == 0)

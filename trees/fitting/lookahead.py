@@ -27,7 +27,7 @@ LARGE_TABLE = 2_000_000  # cells; past this, twice the candidates double the tim
 PRICES = 3  # tried in pursuit of a number of leaves
 
 
-CAUTION = 4.0  # prices that a split must earn for a search by impurity, which would else fit noise
+CAUTION = 8.0  # prices that a split must earn for a search by impurity, which would else fit noise
 
 
 def fit_at_alpha(sample: Sample, settings: Settings, pruner: CostComplexity) -> Fit:
@@ -62,7 +62,7 @@ def search(
 ) -> Tree:
     """The tree with the least loss plus `price` for each leaf that the search can find."""
     settings, cap = replace(settings, owns_table=False), settings.max_leaf_nodes
-    workspace, effort = Workspace(sample, settings, cost == "impurity"), _effort(sample, settings)
+    workspace, effort = Workspace(sample, settings, cost == "impurity"), _effort(sample, settings, cost)
     if settings.max_depth and workspace.counts_errors:
         workspace.rules["errors_at"] = settings.max_depth - 1
     root = assemble(sample, settings, workspace.grower.result())
@@ -130,7 +130,9 @@ def _clearly_better(sample: Sample, tree: Tree, greedy: Tree) -> bool:
     return bool(mean > 2 * np.sqrt(np.average((saved - mean) ** 2, weights=weight) / weight.sum()))
 
 
-def _effort(sample: Sample, settings: Settings) -> Effort:
+def _effort(sample: Sample, settings: Settings, cost: str) -> Effort:
+    if cost == "impurity":  # a wider search finds more noise
+        return Effort(2 * settings.effort, 1)
     if (settings.max_depth or np.inf) <= SMALL_DEPTH or (settings.max_leaf_nodes or np.inf) <= SMALL_CAP:
         return Effort(8 * settings.effort, 2 * settings.effort)
     return Effort((2 if sample.n_cells > LARGE_TABLE else 4) * settings.effort, max(1, settings.effort - 1))

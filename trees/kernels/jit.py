@@ -154,6 +154,8 @@ def kernel(function: Function) -> Function:
         compiled.enable_caching()
         # Numba stamps its cache with the kernel's own file and so misses an edit to a callee elsewhere.
         compiled._cache._cache_file._source_stamp = _digest()
+        # Loading would first set up all that Numba can compile, which imports SciPy for a tenth of a second.
+        compiled._cache.load_overload = compiled._cache._load_overload
     return cast(Function, compiled)
 
 

@@ -158,6 +158,8 @@ class Tree:
             reached = estimates[:, self.positive] >= self.threshold - VOTE_TOLERANCE
             return np.where(reached, self.positive, 1 - self.positive)
         score = estimates if self.costs is None else -estimates @ (self.costs / self.costs.max())
+        if score.shape[1] == 2:  # NumPy is slow along so short an axis
+            return (score[:, 0] < score[:, 1] - VOTE_TOLERANCE).astype(np.intp)
         return (score >= score.max(axis=1, keepdims=True) - VOTE_TOLERANCE).argmax(axis=1)
 
     def risk(self, cost: str = "error") -> Array:
