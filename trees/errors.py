@@ -28,7 +28,7 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
 
 def check_number(name: str, value: Any, low: float, high: float = math.inf, whole: bool = False) -> None:
     """Refuse anything but a finite number from `low` to `high`."""
-    kind = Integral if whole else Real
+    kind = (int, Integral) if whole else (int, float, Real)  # the abstract ones are slow to check
     if (
         isinstance(value, bool)
         or not isinstance(value, kind)

@@ -69,7 +69,7 @@ class Sample:
 
     @property
     def weighted(self) -> bool:
-        return self.sample_weight is not None or bool((self.growth_class_weight != 1).any())
+        return self.sample_weight is not None or _any_but_one(self.growth_class_weight)
 
     @cached_property
     def weight(self) -> Array:
@@ -88,5 +88,9 @@ class Sample:
         return self.weight if self.costs is None else self._weigh(self.growth_class_weight)
 
     def _weigh(self, by_class: Array) -> Array:
-        weight = by_class.take(self.klass) if (by_class != 1).any() else np.ones(len(self.klass))
+        weight = by_class.take(self.klass) if _any_but_one(by_class) else np.ones(len(self.klass))
         return weight if self.sample_weight is None else weight * self.sample_weight
+
+
+def _any_but_one(weights: Array) -> bool:
+    return set(weights.tolist()) != {1.0}

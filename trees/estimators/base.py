@@ -87,7 +87,7 @@ class BaseTree(Parameters, BaseEstimator):
         self._constrain(sample, settings)
         if X_val is not None or y_val is not None:
             sample.validation = inputs.validation_sample(sample, X_val, y_val, sample_weight_val)
-        settings = replace(settings, owns_table=not isinstance(X, Table), insists=not sample.is_fold)
+        settings.owns_table, settings.insists = not isinstance(X, Table), not sample.is_fold
         return self.adopt(finish(self._fit(sample, settings), sample, settings))
 
     def _constrain(self, sample: Sample, settings: Settings) -> None:

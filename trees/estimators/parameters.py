@@ -142,11 +142,11 @@ class Parameters:
         if self.shrinkage not in (None, "auto", "cv"):
             check_number('shrinkage, unless "auto" or "cv",', self.shrinkage, 0)
         for name, example in (("monotonic", "{column: 1 or -1}"), ("cuts", "{column: step or list}")):
-            if not isinstance(getattr(self, name), Mapping | None):
+            if getattr(self, name) is not None and not isinstance(getattr(self, name), Mapping):
                 raise InputError(f"{name} must be {example}, not {getattr(self, name)!r}.")
         for column, direction in (self.monotonic or {}).items():
             check_choice(f"monotonic for {column!r}", direction, (1, -1, 0))
-        if not isinstance(self.start, Mapping | str | int | None):
+        if self.start is not None and not isinstance(self.start, Mapping | str | int):
             raise InputError(f"start must be a column's name or a nested dict, not {self.start!r}.")
         if self.n_jobs is not None:
             check_number("n_jobs", self.n_jobs, -1024, 1024, whole=True)
@@ -178,7 +178,7 @@ class ClassParameters(Parameters):
             check_number("threshold, unless a metric's name,", self.threshold, 0, 1)
         if self.threshold is not None and self.cost_matrix is not None:
             raise Meaningless("threshold and cost_matrix each decide the class, so give only one of them.")
-        if not isinstance(self.class_weight, Mapping | None):
+        if self.class_weight is not None and not isinstance(self.class_weight, Mapping):
             check_choice(
                 "class_weight, unless a mapping from class to weight,", self.class_weight, ("balanced",)
             )

@@ -20,7 +20,7 @@ CUT_OFF_METRICS: dict[str, Callable[[Any, Any, Any, Any], Any]] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Settings(Growth):
     pruner: Pruner | None
     sizes_by_estimates: bool  # size and shrinkage are chosen together, by log loss or the criterion's own

@@ -95,7 +95,10 @@ def _by_pilot(
     pilot = grow(grown_on, replace(settings.for_trials(), threads=settings.threads))
     scored = [_score(weakest_links(pilot, pruner.cost), held_out, sample, settings)]
     alphas = scored[0].path.typical_alphas() / scored[0].price_factor
-    alpha = alphas[_choose(_curve(scored, alphas), pruner.rule)]
+    curve = _curve(scored, alphas)
+    if pruner.rule == "near":  # a pilot errs on the small side as it is
+        curve = curve._replace(error=curve.error / scored[0].price_factor)
+    alpha = alphas[_choose(curve, pruner.rule)]
     least = BELOW_PILOT * min(alpha, scored[0].path.alpha.max(initial=0.0) / scored[0].price_factor)
     path = weakest_links(grow(sample, replace(settings, min_impurity=least)), pruner.cost)
     path = weakest_links(path.subtree(path.steps_at(least)), pruner.cost)

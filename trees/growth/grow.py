@@ -1,6 +1,7 @@
 """Grow an unpruned tree on a sample."""
 
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -49,7 +50,8 @@ def start_growing(sample: Sample, settings: Growth, copies: bool = False) -> Gro
     plain = settings.missing == "learned" and settings.surrogates != "always" and settings.start is None
     plain &= not copies and settings.criterion.formula != ABSOLUTE_ERROR
     grower = Grower(sample, make_rules(sample, settings), settings.owns_table, None if plain else True)
-    grower.rules["min_impurity"] = settings.min_impurity * grower.out.nodes[0]["weight"] * state.SLACK
+    if settings.min_impurity:
+        grower.rules["min_impurity"] = settings.min_impurity * grower.out.nodes[0]["weight"] * state.SLACK
     if settings.start is not None:
         make_given_splits(grower, sample, settings)
     return grower
@@ -84,7 +86,7 @@ def make_rules(sample: Sample, settings: Growth) -> Array:
         "record_from": _record_from(sample) * state.SLACK if settings.gain_tables else np.inf,
         "size": size,
     }
-    return np.array([tuple(rules[name] for name in state.RULES.names or ())], state.RULES)
+    return np.array([itemgetter(*state.RULES.names or ())(rules)], state.RULES)
 
 
 def _record_from(sample: Sample) -> float:
@@ -102,10 +104,8 @@ def assemble(sample: Sample, settings: Growth, out: state.Output) -> Tree:
     if sample.costs is not None:  # costs weigh the classes only while splits are chosen
         value = value * (sample.class_weight / sample.growth_class_weight)
         nodes["weight"] = value.sum(axis=1)
-    for (
-        column,
-        cuts,
-    ) in sample.cuts.items():  # any allowed threshold between the two sides parts the rows alike
+    # Any allowed threshold between the two sides parts the rows alike.
+    for column, cuts in sample.cuts.items():
         for pool in (out.tests, out.gains):
             mine = (pool["feature"] == column) & np.isin(pool["kind"], (THRESHOLD, REVERSED))
             pool["threshold"][mine], pool["gap"][mine] = cuts.floor(pool["threshold"][mine]), 0.0

@@ -6,7 +6,7 @@ from typing import Any
 from trees.kernels.criteria import Criterion
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Growth:
     criterion: Criterion
     multiway: bool  # a branch for each level, rather than two subsets

@@ -6,7 +6,7 @@ from typing import Any
 from trees.fitting.settings import Settings
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class DistilledSettings(Settings):
     teacher: Any
     synthetic_rows: int | None
