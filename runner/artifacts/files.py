@@ -40,7 +40,8 @@ def write_results(job: Job, problem: Problem, evaluation: Evaluation, portrait: 
             _write_tree(folder, evaluation.model, portrait)
         write_report(folder / "report.html", results)
         if job.sweep is None:
-            write_shareable(folder, results, portrait and portrait.gains, portrait and portrait.picture)
+            gains, picture = (None, None) if portrait is None else (portrait.gains, portrait.picture)
+            write_shareable(folder, results, gains, picture)
 
     # Arrow writes a long table without Python's lock, so the two overlap.
     steps: list[Callable[[], None]] = [write_the_rest, write_tables]

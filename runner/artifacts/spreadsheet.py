@@ -61,6 +61,10 @@ class CsvWriter:
 
 def _written(column: pa.Array) -> pa.Array:
     """A tree's answers repeat, and spelling a number is slow, so each distinct one is spelt once."""
+    if pa.types.is_dictionary(column.type) and len(column) > PROBE:
+        coded = pa.chunked_array(column).combine_chunks()
+        if len(coded.dictionary) < len(coded):
+            return defused(as_text(coded.dictionary)).take(coded.indices)
     if pa.types.is_float64(column.type) and len(column) > PROBE > 2 * len(pc.unique(column[:PROBE])):
         distinct = pc.unique(column)
         return distinct.cast(pa.string()).take(pc.index_in(column, distinct))

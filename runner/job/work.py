@@ -98,6 +98,8 @@ class Work:
             self.job.save()
 
     def run(self, on_fit: Callable[[], None] = lambda: None) -> Results:
+        portrait: Portrait | None = None
+
         def fitted() -> None:
             background.check()
             on_fit()
@@ -107,7 +109,6 @@ class Work:
             if self.learner.is_tree:  # a picture takes longer than most of a sweep's jobs
                 portrait = portray(model, self.problem.data, with_picture=self.job.sweep is None)
 
-        portrait: Portrait | None = None
         self.learner.warm_up()
         evaluation = evaluate(self.tuner, self.threads, fitted, describe)
         with drafting(self.job) as draft:
