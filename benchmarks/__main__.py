@@ -59,6 +59,8 @@ def parse(arguments: list[str] | None) -> argparse.Namespace:
         if not options.earlier.is_file():
             parser.error(f"there is no interpreter at {options.earlier}")
         options.earlier = options.earlier.absolute()  # resolving the link would leave its environment
+    else:
+        options.peers = [peer for peer in options.peers if peer != "earlier"]
 
     chosen: list[str] = []
     for pattern in options.workloads:

@@ -50,9 +50,7 @@ def installed(peer: str, options: Namespace) -> bool:
         )
     if peer == "j48":
         return bool(shutil.which("java")) and options.weka.is_file()
-    if peer == "earlier":
-        return options.earlier is not None
-    return peer == "plain" or find_spec(peer) is not None
+    return peer in ("plain", "earlier") or find_spec(peer) is not None
 
 
 @dataclass(frozen=True)
@@ -105,6 +103,8 @@ class Bench:
         for name, kind in (("{table}", "csv"), ("{database}", "db")):
             if data and name in line:
                 places[name] = self.table(data, kind)
+        if "{table}" in places:
+            places["{test}"] = places["{table}"].with_stem("test")
         words = shlex.split(line)
         for name, path in places.items():
             words = [word.replace(name, path.as_posix()) for word in words]

@@ -155,7 +155,7 @@ WORKLOADS: dict[str, Workload] = {
     "corner-path": Growth(Work(LEAFY, "path"), overrides="prune=ccp prune.alpha=0"),
     **{f"corner-export-{name}": Growth(Work(LEAFY, f"export_{name}"), through=LIBRARY) for name in EXPORTS},
     "corner-csv-1gb": Growth(Work(Data(2_550_000), "read", max_depth=1), overrides="cv=none"),
-    "feature-segments": Growth(Work(LEAFY, "segments"), overrides="cv=none dataset.test={table}"),
+    "feature-segments": Growth(Work(LEAFY, "segments"), overrides="cv=none dataset.test={test}"),
     "feature-workbook": Growth(
         Work(LARGE), through=COMMAND, then="runner.evaluate model={run} input={table} output=later"
     ),

@@ -1,6 +1,7 @@
 """Write a run's folder."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,16 +36,16 @@ def write_results(job: Job, problem: Problem, evaluation: Evaluation, portrait: 
             columns = _predictions(results.scored[-1].outcomes, results.classes, test.weight is not None)
             write_csv(pd.DataFrame({"row": test.source_rows} | columns), folder / "test_predictions.csv")
 
-    def write_the_rest() -> None:
-        if portrait is not None:
-            _write_tree(folder, evaluation.model, portrait)
+    def write_reports() -> None:
         write_report(folder / "report.html", results)
         if job.sweep is None:
             gains, picture = (None, None) if portrait is None else (portrait.gains, portrait.picture)
             write_shareable(folder, results, gains, picture)
 
-    # Arrow writes a long table without Python's lock, so the two overlap.
-    steps: list[Callable[[], None]] = [write_the_rest, write_tables]
+    # A long table and a large model are mostly written without Python's lock, so the steps overlap.
+    steps: list[Callable[[], None]] = [write_reports, write_tables]
+    if portrait is not None:
+        steps.insert(0, partial(_write_tree, folder, evaluation.model, portrait))
     trees.parallel_map(lambda step: step(), steps, problem.data.threads)
     write_json(folder / "metrics.json", results.metrics)
     return results
