@@ -35,7 +35,8 @@ class Answers:
     @classmethod
     def of(cls, model: Any, data: Data, rows: np.ndarray) -> "Answers":
         X = data.table.take(rows) if isinstance(model, trees.TreeModel) else data.dataset.X.take(rows)
-        return cls(rows, *answer(model, data, X))
+        predicted, proba = answer(model, data, X)
+        return cls(rows, predicted.astype(data.y.dtype, copy=False), proba)
 
     @classmethod
     def guess(cls, data: Data, train: np.ndarray, rows: np.ndarray) -> "Answers":

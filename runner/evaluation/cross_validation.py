@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 import trees
 from runner.evaluation.answers import Answers, answer
@@ -59,6 +60,8 @@ class Fitter:
     on_model: Callable[[Any], None]
 
     def timed(self, rows: np.ndarray) -> tuple[Any, dict[str, Any], float]:
+        if _is_large(self.tuner.learner.problem.data):
+            _return_freed_memory()
         start = time.perf_counter()
         chosen = self.tuner.choose(rows, self.threads)
         model = self.tuner.learner.fit(rows, self.threads, self.tuner.parameters(chosen))
@@ -69,7 +72,7 @@ class Fitter:
         learner = self.tuner.learner
         data, order = learner.problem.data, learner.problem.plan.order
         n_rows, n_features = data.dataset.X.shape
-        model, chosen, seconds = self.timed(np.arange(n_rows) if order is None else order)
+        model, chosen, seconds = self.timed(np.arange(n_rows, dtype=np.int32) if order is None else order)
         self.on_fit()
         X = data.table if learner.is_tree else data.dataset.X
         main = metric_for(data.dataset.task, None).name
@@ -108,7 +111,7 @@ def evaluate(
     """`on_model` gets the final model as soon as it is fitted, while other threads go on with the folds."""
     learner = tuner.learner
     data, folds = learner.problem.data, learner.problem.plan.folds
-    at_once = 1 if data.dataset.X.size > LARGE_TABLE else min(threads, len(folds) + 1)
+    at_once = 1 if _is_large(data) else min(threads, len(folds) + 1)
     if learner.is_tree:
         _ = data.table  # encoded once, before the threads ask for it
     fitter = Fitter(tuner, threads // at_once, on_fit, on_model)
@@ -134,6 +137,16 @@ def evaluate(
     if pooled:
         notes.append(f"{pooling}, so {', '.join(pooled)} are taken over all test rows together.")
     return Evaluation(data, model, trials, metrics, baseline, notes, pooled, chosen, remarks)
+
+
+def _is_large(data: Data) -> bool:
+    return data.dataset.X.size > LARGE_TABLE
+
+
+def _return_freed_memory() -> None:
+    """The allocators keep the small blocks of earlier steps, which a fit's large arrays cannot reuse."""
+    pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()  # malloc's, which NumPy uses too
 
 
 def _main_score(model: Any, data: Data, X: Any, y: np.ndarray, weight: np.ndarray) -> float:

@@ -23,7 +23,7 @@ class Fold:
     only: np.ndarray | None = None  # the rows to train on, if not all the others; by time, oldest first
 
     def train(self, n_rows: int) -> np.ndarray:
-        return np.delete(np.arange(n_rows), self.test) if self.only is None else self.only
+        return np.delete(np.arange(n_rows, dtype=np.int32), self.test) if self.only is None else self.only
 
 
 @dataclass(frozen=True)

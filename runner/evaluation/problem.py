@@ -43,7 +43,7 @@ class Data:
         if self.classes is None:
             return y.to_numpy(float)
         codes, labels = pd.factorize(y)
-        return self.classes.get_indexer(labels)[codes]
+        return self.classes.get_indexer(labels).astype(np.int32)[codes]
 
     @cached_property
     def target(self) -> pd.Series:
@@ -92,7 +92,8 @@ class Problem:
         """Equal for the same rows, target and folds, so that trees on different columns can be compared."""
         data = self.data
         digest = hashlib.sha256(repr((data.dataset.source, data.dataset.y.name, data.dataset.task)).encode())
-        for values in (data.dataset.source_rows, data.y, data.weight):
+        y = data.y if data.classes is None else data.y.astype(np.int64)  # as in the digests of saved runs
+        for values in (data.dataset.source_rows, y, data.weight):
             digest.update(np.ascontiguousarray(values).data)
         for fold in self.plan.folds:
             digest.update(f"{fold.repeat} {fold.number} {len(fold.test)}".encode() + fold.test.tobytes())
