@@ -1,5 +1,7 @@
 """Cross-validate a learner, fit it on all rows, and score both. Nothing is learned from a test row."""
 
+import ctypes
+import platform
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -146,7 +148,8 @@ def _is_large(data: Data) -> bool:
 def _return_freed_memory() -> None:
     """The allocators keep the small blocks of earlier steps, which a fit's large arrays cannot reuse."""
     pa.default_memory_pool().release_unused()
-    pa.system_memory_pool().release_unused()  # malloc's, which NumPy uses too
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _main_score(model: Any, data: Data, X: Any, y: np.ndarray, weight: np.ndarray) -> float:
