@@ -43,6 +43,7 @@ def test_ctrl_c_marks_a_run_killed(shell, tmp_path, stored_runs):
 
 
 @posix
+@pytest.mark.integration
 def test_sigterm_stops_the_workers_too(shell, tmp_path):
     launcher = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "tracking=none"]
     process = shell.start(tmp_path, "runner", "-m", *ENDLESS, "algo=cart,c45,id3", *launcher)
@@ -54,6 +55,7 @@ def test_sigterm_stops_the_workers_too(shell, tmp_path):
 
 
 @posix
+@pytest.mark.integration
 def test_after_sigkill_finished_runs_are_whole_and_the_sweep_resumes(shell, tmp_path, stored_runs, command):
     sweep = ["-m", "dataset=iris", "cv=repeated", "name=cut"]
     process = shell.start(tmp_path, "runner", *sweep, "cv.repeats=1,1000")
@@ -78,6 +80,7 @@ sys.addaudithook(lambda event, args: event == "open" and fatal in str(args[0]) a
 """
 
 
+@pytest.mark.integration
 @pytest.mark.parametrize(
     ("plugin", "launcher", "depths"), [("joblib", "joblib", "1,2,3,4"), ("submitit", "submitit_local", "1,2")]
 )
@@ -311,6 +314,7 @@ def test_a_databases_credentials_are_written_nowhere(command, write, monkeypatch
 
 
 @posix
+@pytest.mark.integration
 def test_workers_end_when_the_command_is_killed_outright(shell, tmp_path):
     launcher = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2", "tracking=none"]
     process = shell.start(tmp_path, "runner", "-m", *ENDLESS, *launcher)  # one worker is busy, one idle
