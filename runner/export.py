@@ -7,6 +7,7 @@ from typing import Any
 
 import trees
 from runner.console import cli
+from runner.console.imports import postpone_scipy_stats
 from runner.serving.models import find_model
 from trees import InputError
 
@@ -88,4 +89,5 @@ def _value(key: str, text: str) -> Any:
 
 if __name__ == "__main__":
     cli.collect_garbage_rarely()
+    postpone_scipy_stats()
     cli.leave(cli.run_command(lambda: main(sys.argv[1:])))

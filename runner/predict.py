@@ -6,6 +6,7 @@ from pathlib import Path
 
 import trees
 from runner.console import cli
+from runner.console.imports import postpone_scipy_stats
 from runner.serving.models import find_model
 from runner.serving.options import flag, read_options
 
@@ -36,4 +37,5 @@ def main(argv: Sequence[str]) -> int:
 
 if __name__ == "__main__":
     cli.collect_garbage_rarely()
+    postpone_scipy_stats()
     cli.leave(cli.run_command(lambda: main(sys.argv[1:])))

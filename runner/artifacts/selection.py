@@ -60,7 +60,8 @@ def _settings(model: Any, step: int) -> str:
     number = trees.wording.number
     alpha = number(model.alpha_) if searches_for_alpha(model) else alpha_text(model.path_["alpha"], step)
     settings = [f"prune=ccp prune.alpha={alpha}"]
-    if model.tree_.classes is not None and model.tree_.taught is None:
+    # A numeric target's error is its impurity, yet lookahead searches otherwise for each.
+    if (model.tree_.classes is not None or searches_for_alpha(model)) and model.tree_.taught is None:
         settings.append(f"prune.cost={model.selection_['cost']}")
     if model.shrinkage_ or model.shrinkage == "cv":
         settings.append(f"algo.shrinkage={number(model.shrinkage_)}")

@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from runner.console.cli import collect_garbage_rarely, leave, read_options, run_command, say, unknown
+from runner.console.imports import postpone_scipy_stats
 from runner.record import SWEEP_RECORD, SWEEPS, Job, jobs_in, sweep_folders
 from runner.tracking.address import Address
 from runner.tracking.connection import failures, open_store
@@ -95,4 +96,5 @@ def _log(folder: Path, jobs: Sequence[Job], joined: bool) -> None:
 
 if __name__ == "__main__":
     collect_garbage_rarely()
+    postpone_scipy_stats()
     leave(run_command(lambda: main(sys.argv[1:])))

@@ -19,7 +19,7 @@ class Board:
     title: str
     metric: Metric
     table: pd.DataFrame  # one row a configuration, the best first. A baseline has no n_leaves
-    repeats: list[Sequence[Result]]  # the jobs behind each row
+    repeats: Sequence[Sequence[Result]]  # the jobs behind each row
     n_folds: int
     estimate: Estimate | None
     partial: bool

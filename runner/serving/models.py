@@ -14,6 +14,10 @@ def find_model(name: str, uri: str | None) -> Path:
         for inside in (path / "model.json", path / "data" / "model.json"):  # a run, or an MLflow model
             if inside.is_file():
                 return inside
+        if (path / "metrics.json").is_file() and (path / "job.json").is_file():
+            raise InputError(
+                f"{path} holds no model.json: only gaintree's own trees are saved, not baselines."
+            )
         jobs = [str(found.parent) for found in sorted(path.glob("*/model.json"))]
         raise InputError(
             f"{path} holds no model.json." + (f" Name one run, such as {jobs[0]}" if jobs else "")

@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, StratifiedKFold, cross_val_score
 
 import trees
+from runner import export
 from runner.evaluation.folds import k_fold
 from runner.evaluation.foreign import Encoding
 
@@ -181,3 +182,9 @@ def test_a_training_fold_may_lack_the_positive_class(command, write):
     job = command("dataset.path=a.csv", "cv=time", *keys, *QUICK).job
     assert set(pd.read_csv(job["folder"] / "predictions.csv").predicted) == {"good"}
     assert command("dataset.path=a.csv", "cv=time", "algo=linear", *QUICK).status == 0
+
+
+def test_a_baseline_is_said_to_save_no_model(command):
+    folder = command("dataset=iris", "algo=sklearn_tree", "cv=none", "tracking=none").job["folder"]
+    done = command(f"model={folder}", "format=text", main=export.main)
+    assert done.status == 2 and "only gaintree's own trees are saved" in done.err

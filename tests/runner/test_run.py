@@ -209,6 +209,7 @@ def test_lookahead_says_how_it_chose(command):
     [
         "dataset=diabetes",
         "dataset=wine algo=lookahead",
+        "dataset=diabetes algo=lookahead",
         "algo.threshold=f1 dataset.positive=malignant",
         "algo=cart_textbook",
         "dataset=iris algo=distilled algo.synthetic_rows=500",
@@ -275,7 +276,8 @@ def test_start_yaml_can_be_edited_and_fed_back(command):
     same = command(*common, f"algo.start={first / 'start.yaml'}").job["folder"]
     assert (same / "start.yaml").read_bytes() == (first / "start.yaml").read_bytes()
     Path("mine.yaml").write_text((first / "start.yaml").read_text("utf-8").replace("2.45", "2"), "utf-8")
-    assert "petal length (cm) <= 2 " in command(*common, "algo.start=mine.yaml").out
+    done = command("dataset=iris", "algo.start=mine.yaml", "cv=holdout", "tracking=none")
+    assert "petal length (cm) <= 2 " in done.out and "the cross-validated scores flatter" in done.out
 
 
 def test_a_distilled_tree_tells_its_agreement_and_a_model_tree_its_formulas(command):
