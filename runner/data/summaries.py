@@ -46,25 +46,28 @@ def find_summaries(
 def find_headings(columns: Sequence[pa.ChunkedArray], keep: np.ndarray) -> np.ndarray:
     """The rows of names or units among those in `keep`: words in place of numbers, and no known level."""
     rows = np.flatnonzero(keep)
-    sample, numeric = rows[:: len(rows) // SAMPLE + 1], []
-    for column in sorted(columns, key=is_text):  # the parsed ones rule out most rows at no cost
+    sample, numeric, others = rows[:: len(rows) // SAMPLE + 1], [], []
+    # For speed, start where most rows are ruled out at little cost: parsed numbers, then the target.
+    for column in sorted(columns[::-1], key=is_text):
         if not is_text(column):
             rows = rows[np.asarray(column.is_null(nan_is_null=is_numeric(column)))[rows]]
         elif _is_quantity(known := _cells(column, sample).drop_null()).sum() > 0.7 * len(known):
             numeric.append(column)
             rows = rows[~_is_quantity(_cells(column, rows))]
+        else:
+            others.append(column)
+            levels, counts = pc.value_counts(known).flatten()
+            common = levels.filter(np.asarray(counts) > len(sample) / 10 + 3)
+            rows = rows[~np.asarray(pc.is_in(as_text(column), common))[rows]]
         if not len(rows):
             return rows
-    rows = rows[sum((_has_words(column, rows) for column in numeric), np.zeros(len(rows))) > 0]
-    data, words, fits = (
-        np.setdiff1d(np.flatnonzero(keep), rows),
-        np.zeros(len(rows)),
-        np.zeros(len(rows), bool),
-    )
-    for column in filter(is_text, columns if len(rows) else ()):
+    in_place_of_numbers = sum((_has_words(column, rows) for column in numeric), np.zeros(len(rows)))
+    rows, words = rows[in_place_of_numbers > 0], in_place_of_numbers[in_place_of_numbers > 0]
+    data, fits = np.setdiff1d(np.flatnonzero(keep), rows, assume_unique=True), np.zeros(len(rows), bool)
+    for column in others if len(rows) else ():
         worded, levels = _has_words(column, rows), _cells(column, data).unique()
         fits |= worded & np.asarray(pc.is_in(_cells(column, rows), levels))
-        words += worded & (len(levels) <= 0.7 * len(data) or any(column is other for other in numeric))
+        words += worded & (len(levels) <= 0.7 * len(data))  # a new name in a column of names says nothing
     return rows[(words >= 2) & ~fits]
 
 

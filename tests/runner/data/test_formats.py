@@ -93,6 +93,11 @@ def test_a_row_with_a_number_or_a_known_level_or_only_its_class_is_data(read, ro
     assert len(read(f"{HEAD}\n{BODY}{row}\n").y) == 41
 
 
+def test_words_in_a_row_of_a_numeric_class_are_data(read):
+    rows = "".join(f"{i / 4},{i % 9 + 0.5},{i % 2}\n" for i in N)
+    assert len(read(f"a,b,y\n{rows}unknown,refused,1\nA,B,Y\n").y) == 41
+
+
 def test_joined_files_repeat_their_whole_heading(read):
     head, body = TABLE.to_csv().split("\n", 1)
     data = read(f"{head}\n,cm,,label\n{body}" * 2, target="y")
