@@ -48,7 +48,7 @@ def find_headings(columns: Sequence[pa.ChunkedArray], keep: np.ndarray) -> np.nd
     rows = np.flatnonzero(keep)
     sample, numeric, others = rows[:: len(rows) // SAMPLE + 1], [], []
     # For speed, start where most rows are ruled out at little cost: parsed numbers, then the target.
-    for column in sorted(columns[::-1], key=is_text):
+    for column in sorted([columns[-1], *columns[:-1]], key=is_text):
         if not is_text(column):
             rows = rows[np.asarray(column.is_null(nan_is_null=is_numeric(column)))[rows]]
         elif _is_quantity(known := _cells(column, sample).drop_null()).sum() > 0.7 * len(known):
