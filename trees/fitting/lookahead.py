@@ -27,7 +27,7 @@ LARGE_TABLE = 2_000_000  # cells; past this, twice the candidates double the tim
 PRICES = 3  # tried in pursuit of a number of leaves
 
 
-CAUTION = 6.0  # prices that a split must earn for a search by impurity, which would else fit noise
+CAUTION = 7.0  # prices that a split must earn for a search by impurity, which would else fit noise
 
 
 def fit_at_alpha(sample: Sample, settings: Settings, pruner: CostComplexity) -> Fit:
