@@ -38,16 +38,19 @@ def learn(X: Any, categorical: Iterable[Any] | None, n_jobs: int | None) -> tupl
             raise InputError(f"Two columns are named {Counter(names).most_common(1)[0][0]!r}. Rename one.")
         names = [f"x{j}" for j in range(n_columns)]
     forced = column_positions(categorical, names)
-    _check_integers(X, names, forced)
     if not forced and _all_numbers(X):
-        return Schema(tuple(map(Feature, names)), named), _matrix(X)
+        values = _matrix(X)
+        _check_integers(X, values, names)
+        return Schema(tuple(map(Feature, names)), named), values
     columns, values = [column for _, column in pd.DataFrame(X).items()], np.empty(X.shape, order="F")
 
     def fill(j: int) -> Feature:
         feature, values[:, j] = _learn_column(names[j], columns[j], j in forced)
         return feature
 
-    return Schema(tuple(parallel_map(fill, range(n_columns), n_jobs if n_rows > LONG else 1)), named), values
+    features = parallel_map(fill, range(n_columns), n_jobs if n_rows > LONG else 1)
+    _check_integers(X, values, names)
+    return Schema(tuple(features), named), values
 
 
 def encode(X: Any, schema: Schema, needed: Iterable[int] | None = None) -> Array:
@@ -96,23 +99,17 @@ def _all_numbers(X: Any) -> bool:
     return bool(X.dtype.kind in "fiu")
 
 
-def _check_integers(X: Any, names: list[str], categorical: set[int]) -> None:
-    """Refuse whole numbers that differ, but not in float64."""
-    dtypes = (
-        X.dtypes.tolist() if isinstance(X, pd.DataFrame) else [X.dtype] * len(names) * (X.dtype.kind != "f")
-    )
-    for j, dtype in enumerate(dtypes):
-        if dtype.kind in "iu" and dtype.itemsize == 8 and j not in categorical:
-            column = (
-                X.iloc[:, j].dropna().to_numpy(f"{dtype.kind}8") if isinstance(X, pd.DataFrame) else X[:, j]
-            )
-            if len(column) and max(-int(column.min()), int(column.max())) > 2**53:
-                distinct = np.unique(column)
-                if not np.diff(distinct.astype(np.float64)).all():
-                    raise InputError(
-                        f"Column {names[j]!r} holds whole numbers, such as {distinct[-1]}, that are "
-                        "too long to tell apart in float64. Subtract the least, or leave the column out."
-                    )
+def _check_integers(X: Any, values: Array, names: list[str]) -> None:
+    """Refuse whole numbers that differ in X, but not in `values`, its float64 form."""
+    kinds = [dtype.kind for dtype in X.dtypes] if isinstance(X, pd.DataFrame) else X.dtype.kind * len(names)
+    for j in (j for j, kind in enumerate(kinds) if kind in "iu"):
+        if max(np.fmax.reduce(values[:, j]), -np.fmin.reduce(values[:, j])) >= 2**53:
+            column = pd.DataFrame(X).iloc[:, j]
+            if column.nunique() > pd.Series(values[:, j]).nunique():
+                raise InputError(
+                    f"Column {names[j]!r} holds whole numbers, such as {column.max()}, that are "
+                    "too long to tell apart in float64. Subtract the least, or leave the column out."
+                )
 
 
 def _matrix(X: Any) -> Array:

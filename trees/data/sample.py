@@ -39,7 +39,7 @@ class Sample:
     def take(self, rows: Array) -> "Sample":
         """The sample of these rows of the table."""
         other = copy.copy(self)
-        other.rows = rows
+        other.rows, other.weight = rows, self.weight  # made once, for all the parts
         return other
 
     @property

@@ -18,10 +18,9 @@ from trees.tree.losses import loss_changes
 from trees.tree.tree import Tree
 
 STRENGTHS = (0.1, 0.5, 2.0, 5.0, 10.0, 20.0, 40.0, 100.0, 300.0, 1000.0)
-NEAR = 0.0125  # of the least loss
-NEAR_OF_EXPLAINED = 0.2  # of what the best tree saves over the root, which may be little of the loss
-
-
+# A loss is near the least if it is within NEAR of it, or for log loss within a part of its standard error.
+# It is never near if it is a whole standard error off, or gives up much of what the best tree explains.
+NEAR, NEAR_OF_ERROR, NEAR_OF_EXPLAINED = 0.0125, 0.25, 0.2
 PILOT_FROM = 100_000  # rows
 BELOW_PILOT = (
     0.7  # of the pilot's alpha: the final tree is grown to here, so that its path shows larger trees
@@ -98,7 +97,7 @@ def _by_pilot(
     curve = _curve(scored, alphas)
     if pruner.rule == "near":  # a pilot errs on the small side as it is
         curve = curve._replace(error=curve.error / scored[0].price_factor)
-    alpha = alphas[_choose(curve, pruner.rule)]
+    alpha = alphas[_choose(curve, pruner.rule, sample.classes is not None)]
     least = BELOW_PILOT * min(alpha, scored[0].path.alpha.max(initial=0.0) / scored[0].price_factor)
     path = weakest_links(grow(sample, replace(settings, min_impurity=least)), pruner.cost)
     path = weakest_links(path.subtree(path.steps_at(least)), pruner.cost)
@@ -132,7 +131,7 @@ def _curve(scored: list[_Scored], alphas: Array) -> _Curve:
     return _Curve(mean, np.sqrt((square - mean**2).clip(0) / size), strength)
 
 
-def _choose(curve: _Curve, rule: str) -> int:
+def _choose(curve: _Curve, rule: str, classes: bool) -> int:
     """The last step, and so the smallest tree, whose loss the rule counts as good as the least."""
     loss = curve.loss
 
@@ -144,7 +143,8 @@ def _choose(curve: _Curve, rule: str) -> int:
         return best
     slack = curve.error[best]
     if rule == "near":
-        slack = min(slack, NEAR * loss[best], NEAR_OF_EXPLAINED * (loss[-1] - loss[best]))
+        near = max(NEAR * loss[best], NEAR_OF_ERROR * slack if classes else 0.0)
+        slack = min(near, slack, NEAR_OF_EXPLAINED * (loss[-1] - loss[best]))
     return last_within(loss[best] + slack)
 
 
@@ -159,7 +159,8 @@ def _pruned(
     """The fit at the step that is given, or else at the one that the rule chooses."""
     alphas, strengths = path.typical_alphas(), _strengths(settings)
     curve = _curve(scored, alphas)
-    chosen = _choose(curve, pruner.rule) if chosen is None else chosen
+    if chosen is None:
+        chosen = _choose(curve, pruner.rule, path.tree.classes is not None)
     table, tree = path.table(chosen) | {"cv_error": curve.loss, "cv_se": curve.error}, path.subtree(chosen)
     if strengths:
         tree = replace(tree, shrinkage=strengths[curve.strength[chosen]])

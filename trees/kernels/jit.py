@@ -112,7 +112,7 @@ class _ForKernel(Compiler):
         library = self.state.targetctx.codegen().create_library(name)
 
         def optimise() -> None:
-            options = llvm.create_pipeline_tuning_options(speed_level=2)
+            options = llvm.create_pipeline_tuning_options(speed_level=3)
             builder = llvm.create_pass_builder(library.codegen._tm, options)
             builder.getModulePassManager().run(library._final_module, builder)
 
