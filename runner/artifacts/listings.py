@@ -94,7 +94,7 @@ def segment_listing(results: Results, limit: int) -> Listing | None:
         notes.append(
             f"Nothing was learned from the {results.later}. There, {outside:,} of {len(results.segments):,} "
             "segments fall outside their interval. With fewer rows that often happens by chance; "
-            f"allowing for both samples' sizes, the gap is beyond chance in {beyond:,}."
+            f"allowing for both samples' sizes, the gap is beyond chance in {beyond or 'none'}."
         )
     if len(top) < len(results.segments):
         notes.append(f"These are the first {len(top):,}; segments.csv has all {len(results.segments):,}.")

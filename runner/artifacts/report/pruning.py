@@ -20,7 +20,7 @@ VALIDATED, CHOSEN = trees.PALETTE[0], trees.PALETTE[5]
 def pruning_section(model: trees.TreeModel, tuned: bool = False) -> dict[str, Any] | None:
     """`path_` runs from the full tree to the root."""
     path = model.path_
-    if path is None:
+    if path is None or len(path["alpha"]) == 1:
         return None
     leaves, error, chosen = path["n_leaves"], path["cv_error"], int(np.argmax(path["chosen"]))
     validated, has_se = (bool(np.isfinite(path[name]).all()) for name in ("cv_error", "cv_se"))

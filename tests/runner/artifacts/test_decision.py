@@ -231,3 +231,9 @@ def test_a_given_split_is_listed_once_and_is_no_sign_of_stability(command, write
     done = command("dataset.path=shops.csv", "algo.start=shop", "cv.folds=2", "tracking=none")
     assert done.out.count("{a street, b…} | {d street, e…}") == 1
     assert "given, so no fold chose it" in (done.job["folder"] / "report.html").read_text("utf-8")
+
+
+def test_a_model_tree_with_nothing_to_prune_has_no_pruning_curve(command):
+    options = ("dataset=diabetes", "algo=model_tree", "algo.start=bmi", "algo.max_depth=1", "prune=pre")
+    page = (command(*options, "cv=none", "tracking=none").job["folder"] / "report.html").read_text("utf-8")
+    assert "<h2>Pruning</h2>" not in page and "terms are not counted" in page
