@@ -86,3 +86,13 @@ def test_an_unusable_column_is_refused(splitter, column, message):
 def test_leaving_one_out_of_a_large_table_is_refused():
     with pytest.raises(InputError, match="limit of 10,000"):
         LeaveOneOut().plan(np.zeros(10_001, int), None, 0)
+
+
+def test_a_large_table_whose_folds_take_turns_gets_the_same_answers(command, monkeypatch):
+    def predictions():
+        job = command("dataset=wine", "cv.folds=3", "n_jobs=2", "tracking=none").job
+        return (job["folder"] / "predictions.csv").read_bytes()
+
+    at_once = predictions()
+    monkeypatch.setattr("runner.evaluation.cross_validation.LARGE_TABLE", 0)
+    assert predictions() == at_once

@@ -2,6 +2,7 @@ import csv
 import gc
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -46,3 +47,14 @@ def test_a_workbook_that_cannot_be_drafted_raises_the_disks_own_error(tmp_path):
     with pytest.raises(FileNotFoundError), open_workbook(io.BytesIO(), tmpdir=tmp_path / "gone") as book:
         book.add_worksheet()
     gc.collect()  # the zip file that XlsxWriter leaves open complains as it goes
+
+
+def test_a_long_table_is_written_in_the_given_order_with_its_levels_defused(tmp_path, monkeypatch):
+    monkeypatch.setattr("runner.artifacts.spreadsheet.ROWS_AT_ONCE", 3000)
+    levels = pd.Categorical(["=1+1", None, "plain", "-2"] * 1750)
+    order = np.arange(7000)[::-1]
+    write_csv(pd.DataFrame({"row": range(7000), "level": levels}), tmp_path / "long.csv", order)
+    lines = (tmp_path / "long.csv").read_text(encoding="utf-8").splitlines()
+    assert lines[1:] == [
+        f"{row},{level}" for row, level in zip(order, ["-2", "plain", "", "'=1+1"] * 1750, strict=True)
+    ]
