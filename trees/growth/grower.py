@@ -16,8 +16,9 @@ from trees.kernels.state import Extras, Output, Scratch, Work
 from trees.threads import checkpoint, parallel_map
 
 BUDGET = 20_000_000  # cells between chances to be interrupted
+PACKED_FROM = 30_000  # rows, whose labels no longer fit the nearest cache
 _USED = ("n_nodes", "n_nodes", "n_tests", "n_gains", "n_levels", "n_pending")  # in the order of Output
-_NO_NUMBERS = np.empty(0)
+_NO_NUMBERS, _NO_BITS = np.empty(0), np.empty(0, np.uint64)
 _NO_LINKS, _NO_COSTS = np.empty((3, 0), np.int32), np.empty((4, 0))
 
 
@@ -64,6 +65,7 @@ class Grower:
             y=sample.y,
             klass=sample.klass,
             label=sample.klass,
+            label_bits=_label_bits(sample),
             weight=weight.copy() if rule["spreading"] else weight,
             branch=sample.klass,
             right=np.empty(len(sample.klass) // 64 + 1, np.uint64),
@@ -247,6 +249,13 @@ def enlarged(array: Array, used: int, size: int) -> Array:
     larger = np.empty((size, *array.shape[1:]), array.dtype)
     larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)  # bytes copy far faster than records
     return larger
+
+
+def _label_bits(sample: Sample) -> Array:
+    if sample.n_classes != 2 or len(sample.klass) < PACKED_FROM:
+        return _NO_BITS
+    packed = np.packbits(sample.klass.astype(bool), bitorder="little")
+    return np.pad(packed, (0, -len(packed) % 8)).view("<u8")
 
 
 def _sample_lists(sample: Sample, owns_table: bool, by_target: bool) -> Array:

@@ -101,8 +101,9 @@ def assign(
                 high = middle
             else:
                 low = middle + 1
-        for i in range(len(rows)):
-            branch[rows[i]] = if_missing if i >= known else i >= low
+        for part, named in ((rows[:low], 0), (rows[low:known], 1), (rows[known:], if_missing)):
+            for i in range(len(part)):
+                branch[part[i]] = named
         undecided = 0 if learned else len(rows) - known
     else:
         start, code = column["bin_start"], column["code"]

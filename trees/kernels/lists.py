@@ -32,6 +32,12 @@ def count_known(rows: Array, values: Array, step: int) -> int:
 
 
 @inline
+def bit(bits: Array, row: int) -> int:
+    """A row's bit. A million rows' bits stay in the cache, where a number for each would not."""
+    return bits[row >> np.uint32(6)] >> np.uint64(row & np.uint32(63)) & np.uint64(1)
+
+
+@inline
 def note_sides(rows: Array, branch: Array, right: Array) -> None:
     for i in range(len(rows)):
         word, place = rows[i] >> np.uint32(6), np.uint64(rows[i] & np.uint32(63))
@@ -41,16 +47,15 @@ def note_sides(rows: Array, branch: Array, right: Array) -> None:
 @inline
 def bisect(rows: Array, right: Array, spill: Array) -> int:
     """Part rows in two by their bits in `right`, and return the size of the first part."""
-    kept = moved = np.uint64(0)
-    for i in range(len(rows)):  # write to both places and advance one: no jump to mispredict
+    count, moved = np.uint64(len(rows)), np.uint64(0)
+    for i in range(count):  # write to both places and advance one: no jump to mispredict
         row = rows[i]
-        side = right[row >> np.uint32(6)] >> np.uint64(row & np.uint32(63)) & np.uint64(1)
-        rows[kept], spill[moved] = row, row
-        kept += np.uint64(1) - side
-        moved += side
+        rows[i - moved], spill[moved] = row, row
+        moved += bit(right, row)
+    rest = rows[count - moved :]
     for i in range(moved):
-        rows[kept + i] = spill[i]
-    return signed(kept)
+        rest[i] = spill[i]
+    return signed(count - moved)
 
 
 @step

@@ -18,6 +18,7 @@ from trees.kernels.impurity import (
     summarise,
 )
 from trees.kernels.jit import inline, signed, step
+from trees.kernels.lists import bit
 from trees.kernels.records import Array
 from trees.kernels.state import BLOCK
 
@@ -35,6 +36,7 @@ class SortedRows(NamedTuple):
     label: Array
     weight: Array
     weighted: bool
+    label_bits: Array  # empty unless the target has two classes
 
 
 @inline
@@ -84,6 +86,7 @@ def _survey(scorer: Scorer, ranked: SortedRows, mean: float, blocks: Array) -> f
     inside it. Return the best of that ratio at any block's end."""
     classes, total, centre = scorer.criterion == GINI, scorer.known, scorer.centre
     d = w_left = best = 0.0
+    packed = len(ranked.label_bits) > 0
     for block in range(ranked.last // BLOCK):
         rows = ranked.rows[block * BLOCK :]
         change, swing, w = 0.0, 0.0, 0.0 if ranked.weighted else float(BLOCK)
@@ -96,13 +99,13 @@ def _survey(scorer: Scorer, ranked: SortedRows, mean: float, blocks: Array) -> f
         elif classes:
             ones = 0
             for i in range(BLOCK):
-                ones += ranked.label[rows[i]]
+                ones += signed(bit(ranked.label_bits, rows[i])) if packed else ranked.label[rows[i]]
             change, swing = ones - w * mean, ones * (1 - mean) + (w - ones) * mean
         else:
-            for i in range(BLOCK):
-                deviation = ranked.y[rows[i]] - centre - mean
-                change += deviation
-                swing += abs(deviation)
+            for i in range(0, BLOCK, 2):  # in pairs, which halves the wait for each sum
+                one, other = ranked.y[rows[i]] - centre - mean, ranked.y[rows[i + 1]] - centre - mean
+                change += one + other
+                swing += abs(one) + abs(other)
         farthest, before = (abs(2 * d + change) + swing) / 2, w_left * (total - w_left)
         d, w_left = d + change, w_left + w
         spread = w_left * (total - w_left)

@@ -258,6 +258,7 @@ def _views(
         work.label,
         work.weight,
         rules["weighted"],
+        work.label_bits,
     )
     return bins, ranked
 

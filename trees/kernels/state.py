@@ -106,6 +106,7 @@ class Work(NamedTuple):
     y: Array  # regression targets
     klass: Array  # class of each row
     label: Array  # the same, numbered among the classes in this node
+    label_bits: Array  # the same as one bit a row, for a large table of two classes; else empty
     weight: Array
     branch: Array  # where each row goes; n_branches while undecided
     right: Array  # the same for a two-way split, one bit a row, which stays in the cache
