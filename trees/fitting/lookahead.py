@@ -23,11 +23,12 @@ LEAST_PRICE = 0.9  # errors: a search can always find two leaves that put one ro
 DISCOUNT = 0.85  # its leaves earn more than greedy ones, so their best price is lower
 TINY = 1e-10  # the price of a leaf when only the loss counts, as a share of the root's loss
 SMALL_DEPTH, SMALL_CAP = 5, 32  # trees this small are cheap to try, so they are searched more widely
-LARGE_TABLE = 2_000_000  # cells; past this, twice the candidates double the time and gain next to nothing
+LARGE_BY_IMPURITY, LARGE_BY_ERRORS = 200_000, 2_000_000  # cells; past this, a wider search gains little
 PRICES = 3  # tried in pursuit of a number of leaves
 
 
-CAUTION = 7.0  # prices that a split must earn for a search by impurity, which would else fit noise
+CAUTION = 7.0  # prices that a split must earn in a search by impurity
+DEAREST_SHARE, DEAREST_ROWS = 0.1, 60  # but never more than this much of the root's impurity
 
 
 def fit_at_alpha(sample: Sample, settings: Settings, pruner: CostComplexity) -> Fit:
@@ -68,16 +69,17 @@ def search(
     root = assemble(sample, settings, workspace.grower.result())
     least, weight = max(price, TINY * root.risk(cost)[0]), root.nodes["weight"][0]
 
-    def search_at(alpha: float, caution: float = 1.0) -> tuple[Tree, int]:
-        """Search at `caution` times alpha, and grow on greedily at alpha. Also count the searched leaves."""
-        workspace.set_price(caution * max(alpha, least) * weight)
+    def search_at(alpha: float, cautiously: bool = False) -> tuple[Tree, int]:
+        """Search, and then grow on greedily, at alpha. Also count the searched leaves."""
+        alpha = max(alpha, least)
+        workspace.set_price((_cautious(alpha, root) if cautiously else alpha) * weight)
         best = [improve(workspace, job, first_subtree(workspace, job), effort) for job in workspace.roots]
         n_leaves = workspace.n_given_leaves + sum(workspace.n_leaves(subtree) - 1 for subtree in best)
-        workspace.set_price(max(alpha, least) * weight)
+        workspace.set_price(alpha * weight)
         return assemble(sample, settings, workspace.regrow(best)), n_leaves
 
     if cost == "impurity" and cap is None:
-        return search_at(least, CAUTION)[0]
+        return search_at(least, cautiously=True)[0]
     found = [grow(sample, settings)]
     if not found[0].prunable.any():
         return found[0]
@@ -131,11 +133,19 @@ def _clearly_better(sample: Sample, tree: Tree, greedy: Tree) -> bool:
 
 
 def _effort(sample: Sample, settings: Settings, cost: str) -> Effort:
-    if cost == "impurity":  # a wider search finds more noise
-        return Effort(2 * settings.effort, 1)
     if (settings.max_depth or np.inf) <= SMALL_DEPTH or (settings.max_leaf_nodes or np.inf) <= SMALL_CAP:
         return Effort(8 * settings.effort, 2 * settings.effort)
-    return Effort((2 if sample.n_cells > LARGE_TABLE else 4) * settings.effort, max(1, settings.effort - 1))
+    large = sample.n_cells > (LARGE_BY_IMPURITY if cost == "impurity" else LARGE_BY_ERRORS)
+    return Effort((2 if large else 4) * settings.effort, max(1, settings.effort - 1))
+
+
+def _cautious(price: float, root: Tree) -> float:
+    """The price for a search by impurity, which at the price itself would fit noise.
+
+    Where greedy trees find little, their price is high. It must not then put a real interaction out of reach.
+    """
+    impurity, n_rows = root.nodes["impurity"][0], root.nodes["size"][0]
+    return max(price, min(CAUTION * price, impurity * max(DEAREST_SHARE, DEAREST_ROWS / n_rows)))
 
 
 def _alpha_for(sample: Sample, settings: Settings, cap: int, cost: str) -> float:
