@@ -5,6 +5,7 @@ the only writer however many workers there are, and it outlives a killed command
 """
 
 import atexit
+import os
 import pickle
 import signal
 import subprocess
@@ -36,6 +37,7 @@ def _start() -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # its idle threads spin when NumPy loads
     )
 
 
