@@ -1,5 +1,6 @@
 """Cross-validate a learner, fit it on all rows, and score both. Nothing is learned from a test row."""
 
+import copy
 import ctypes
 import platform
 import time
@@ -104,7 +105,8 @@ class Fitter:
             facts["agreement"] = model.agreement(data.table.take(fold.test))
         answers, guess = Answers.of(model, data, fold.test), Answers.guess(data, train, fold.test)
         scores, guess_scores = (score(one.outcomes(data), learner.config.metric) for one in (answers, guess))
-        return Trial(answers, guess, facts, scores, guess_scores, model if keep_model else None)
+        kept = copy.copy(model).adopt(model.tree_) if keep_model else None  # without the unpruned tree
+        return Trial(answers, guess, facts, scores, guess_scores, kept)
 
 
 def evaluate(
