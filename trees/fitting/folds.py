@@ -9,6 +9,7 @@ from trees.errors import InputError
 from trees.kernels.records import Array
 
 Fold = tuple[Sample, Sample]
+PILOT_ROWS = 500_000
 
 
 def stratified_order(strata: Array, random: np.random.Generator) -> Array:
@@ -48,10 +49,14 @@ def holdout(sample: Sample, fraction: float, seed: Any) -> Fold:
 
 
 def pilot_fold(sample: Sample, seed: Any) -> Fold:
-    """A third of the rows or groups to grow on, and another to judge on; in time order, the latest."""
+    """A third of the rows or groups to grow on, and another to judge on; in time order, the latest.
+
+    Of a very large sample, the two parts have about PILOT_ROWS each.
+    """
     place, units = _places(sample, seed, 0)
-    third = 2 - place * 3 // units if sample.time_ordered else place % 3
-    return _fold(sample, third == 1, third == 0)
+    count = max(3, len(sample) // PILOT_ROWS)
+    part = count - 1 - place * count // units if sample.time_ordered else place % count
+    return _fold(sample, part == 1, part == 0)
 
 
 def inner_folds(sample: Sample, wanted: int, seed: Any, notes: list[str], repeat: int = 0) -> list[Fold]:

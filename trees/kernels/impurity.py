@@ -35,6 +35,7 @@ def counts_classes(criterion: int) -> bool:
 class Scorer(NamedTuple):
     """What stays fixed while one column is searched at one node."""
 
+    direction: int  # 1 or -1 if the right side's mean must be the higher or the lower
     criterion: int
     width: int  # sums to a side: one for each class, or weight and centred target
     whole: bool  # every weight is 1, so x_log_x's table holds every sum
@@ -45,8 +46,7 @@ class Scorer(NamedTuple):
     base: float  # merit that the branches with a value must beat
     least: float  # smallest size of a branch
     tolerance: float
-    direction: int  # 1 or -1 if the right side's mean must be the higher or the lower
-    low: float  # and then the bounds of both means, less `centre`
+    low: float  # the monotonic bounds of both sides' means, less `centre`
     high: float
 
 
@@ -61,50 +61,20 @@ class Candidate(NamedTuple):
 @inline
 def plain_scorer(criterion: int, width: int, centre: float) -> Scorer:
     """Enough of a scorer to sum up one set of rows."""
-    return Scorer(criterion, width, False, False, centre, 0.0, 0.0, 0.0, 0.0, 0.0, 0, 0.0, 0.0)
+    return Scorer(0, criterion, width, False, False, centre, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @inline
 def specialised(scorer: Scorer, criterion: int, width: int, whole: int) -> Scorer:
     """The same scorer with constants in it, for the compiler to fold into a copy of a hot loop."""
     by_ratio = scorer.by_ratio and criterion == ENTROPY
-    return Scorer(criterion, width, whole > 0, by_ratio, *scorer[4:])
+    return Scorer(scorer.direction, criterion, width, whole > 0, by_ratio, *scorer[5:])
 
 
 @inline
 def unconstrained(scorer: Scorer, wanted: bool) -> Scorer:
     """If `wanted`, the same scorer without its monotonic constraint."""
-    (
-        criterion,
-        width,
-        whole,
-        by_ratio,
-        centre,
-        known,
-        missing,
-        base,
-        least,
-        tolerance,
-        direction,
-        low,
-        high,
-    ) = scorer
-    direction = 0 if wanted else direction
-    return Scorer(
-        criterion,
-        width,
-        whole,
-        by_ratio,
-        centre,
-        known,
-        missing,
-        base,
-        least,
-        tolerance,
-        direction,
-        low,
-        high,
-    )
+    return Scorer(0 if wanted else scorer.direction, *scorer[1:])
 
 
 @inline

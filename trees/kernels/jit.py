@@ -55,7 +55,7 @@ prefetch: Any = (lambda array, index: None) if INTERPRETED else _prefetch
 class _Lower(Lower):
     """Keep a function's arguments as values. Numba would store each, and load it whole at every use.
 
-    Ours are large tuples of arrays, so those loads were a third of the time of compiling.
+    Ours are large tuples of arrays, and LLVM is slow to see through those loads.
     """
 
     def _find_singly_assigned_variable(self) -> None:
@@ -63,9 +63,8 @@ class _Lower(Lower):
         blocks = self.func_ir.blocks
         times = Counter(step.target.name for block in blocks.values() for step in block.find_insts(ir.Assign))
         at_entry = {step.target.name for step in blocks[min(blocks)].find_insts(ir.Assign)}
-        self._singly_assigned_vars |= {name for name in at_entry if times[name] == 1} - must_use_alloca(
-            blocks
-        )
+        constant = {name for name in at_entry if times[name] == 1}
+        self._singly_assigned_vars |= constant - must_use_alloca(blocks)
 
     def delvar(self, name: str) -> None:
         """There are no references to release."""
@@ -101,7 +100,7 @@ class _ForKernel(Compiler):
         library = self.state.library = self._library(function.__name__)
         library.enable_object_caching()
         collecting = gc.isenabled()
-        gc.disable()  # Numba makes millions of objects, and scanning them is a tenth of the time
+        gc.disable()  # Numba makes millions of objects, and scanning them is slow
         try:
             return super().compile_extra(function)
         finally:

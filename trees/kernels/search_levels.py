@@ -6,14 +6,15 @@ Each search is of the bins in scratch.order[:count], and leaves each one's branc
 import math
 
 from trees.kernels.absolute import scan_absolute, sort_by_bin
-from trees.kernels.bins import Bins, score_multiway
-from trees.kernels.criteria import GINI, POISSON
+from trees.kernels.bins import Bins, list_present, score_multiway
+from trees.kernels.column import Values, penalty
+from trees.kernels.criteria import ABSOLUTE_ERROR, GINI, POISSON
 from trees.kernels.impurity import INVALID, Candidate, Scorer, cut_terms
 from trees.kernels.jit import inline, signed
 from trees.kernels.records import KNOWN, LEAF_SIZE, MULTIWAY, SUBSET, Array, Record
 from trees.kernels.routing import list_levels
 from trees.kernels.scan_rows import SortedRows, admissible
-from trees.kernels.state import KNOWN_SUMS, UNIT, Scratch, Work
+from trees.kernels.state import KNOWN_SUMS, LEARNED, OWN_BRANCH, UNIT, Extras, Scratch, Work
 from trees.kernels.subsets import best_subset
 
 FEW_LEVELS = 4  # so few are searched as quickly as they are ruled out
@@ -21,7 +22,44 @@ FEW_CLASSES = 8
 
 
 @inline
-def search_multiway(
+def search_levels(
+    scorer: Scorer,
+    rules: Record,
+    column: Record,
+    values: Values,
+    work: Work,
+    scratch: Scratch,
+    node: Record,
+    best_gain: float,
+    test: Record,
+    extras: Extras,
+) -> Candidate:
+    """Write a categorical column's best split into `test`, if it gains more than `best_gain`."""
+    bins, ranked, _, codes, _, count, missing = values
+    learns = missing and rules["missing"] == LEARNED
+    bins.order[count] = bins.missing  # where its branch is learned, missing is one more level
+    reordered = learns or count > 2
+    if extras is not None and rules["multiway"]:
+        own_branch, reordered = missing and rules["missing"] == OWN_BRANCH, False
+        candidate = _search_multiway(scorer, rules, bins, count, own_branch, scratch.marks, test)
+    elif extras is not None and scorer.criterion == ABSOLUTE_ERROR:
+        candidate = _search_by_median(
+            scorer, ranked, codes, column, work, scratch, count + learns, best_gain, test
+        )
+        reordered = True
+    else:
+        if best_gain >= rules["min_gain"] * node["weight"]:  # the leader is sure to qualify
+            best_gain += penalty(rules, node, column, signed(SUBSET), count + learns) * node["weight"]
+        candidate = _search_subsets(scorer, bins, count + learns, best_gain, scratch, test)
+    if reordered and (candidate.gain > INVALID or learns):
+        list_present(codes, column, ranked.rows, bins.hist, scorer.width, scratch.bits, bins.order)
+    if candidate.gain > INVALID:
+        _describe_levels(test, work.found_levels, bins, count, scratch.marks, learns)
+    return candidate
+
+
+@inline
+def _search_multiway(
     scorer: Scorer, rules: Record, bins: Bins, count: int, own_branch: bool, branch: Array, test: Record
 ) -> Candidate:
     gain, branch_terms, n_large, smallest = score_multiway(scorer, bins, count)
@@ -63,7 +101,7 @@ def _ceiling(scorer: Scorer, bins: Bins, count: int, room: Array) -> float:
 
 
 @inline
-def search_subsets(
+def _search_subsets(
     scorer: Scorer, bins: Bins, count: int, best_score: float, scratch: Scratch, test: Record
 ) -> Candidate:
     bounded = count > FEW_LEVELS and best_score > 0 and scorer.criterion != POISSON
@@ -75,7 +113,7 @@ def search_subsets(
 
 
 @inline
-def search_by_median(
+def _search_by_median(
     scorer: Scorer,
     rows_of: SortedRows,
     codes: Array,
@@ -104,7 +142,9 @@ def search_by_median(
 
 
 @inline
-def describe_levels(test: Record, levels: Array, bins: Bins, count: int, branch: Array, learns: bool) -> None:
+def _describe_levels(
+    test: Record, levels: Array, bins: Bins, count: int, branch: Array, learns: bool
+) -> None:
     """List the levels of bins.order[:count], which is ascending. The first gets branch 0."""
     flip = branch[bins.order[0] - bins.start]
     list_levels(test, levels, bins.order, count, bins.start, branch, flip)

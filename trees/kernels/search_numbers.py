@@ -7,17 +7,44 @@ To learn a branch for the missing values, they are lined up after the others and
     MISSING_ALONE    1  2  4  7 | ?  ?      that last cut once more, free of a monotonic constraint
 """
 
-from trees.kernels.absolute import scan_absolute
+from trees.kernels.absolute import scan_absolute, sort_by_bin
 from trees.kernels.bins import Bins, scan_bins
+from trees.kernels.column import Values
 from trees.kernels.criteria import ABSOLUTE_ERROR, GINI, SQUARED_ERROR
 from trees.kernels.impurity import INVALID, Candidate, Scorer, cut_terms, unconstrained
 from trees.kernels.jit import inline
 from trees.kernels.records import KNOWN, THRESHOLD, Array, Record
 from trees.kernels.routing import set_threshold
 from trees.kernels.scan_rows import SortedRows, admissible, can_cut, scan_any, scan_variance
-from trees.kernels.state import KNOWN_SUMS, LEFT_SUMS, UNIT, Extras, Scratch, Work
+from trees.kernels.state import KNOWN_SUMS, LEARNED, LEFT_SUMS, UNIT, Extras, Scratch, Work
 
 MISSING_LAST, MISSING_FIRST, MISSING_ALONE = range(3)
+
+
+@inline
+def search_numbers(
+    scorer: Scorer,
+    rules: Record,
+    column: Record,
+    values: Values,
+    work: Work,
+    scratch: Scratch,
+    bonus: float,
+    best_gain: float,
+    test: Record,
+    extras: Extras,
+) -> Candidate:
+    """Write a numeric column's best split into `test`, if it gains more than `best_gain`."""
+    bins, ranked, members, codes, bin_value, count, missing = values
+    learns, rows = missing and rules["missing"] == LEARNED, ranked.rows
+    if not column["slot"] and scorer.criterion != ABSOLUTE_ERROR:
+        return _search_binned(scorer, bins, count, learns, bin_value, best_gain, test)
+    if extras is not None and not column["slot"]:
+        count = sort_by_bin(codes, column, work, scratch, members, count)
+        rows = scratch.spill[: len(members)]
+    return _search_sorted(
+        scorer, rules, ranked, rows, count, learns, members, work, scratch, bonus, best_gain, test, extras
+    )
 
 
 @inline
@@ -45,7 +72,7 @@ def _describe(test: Record, below: float, above: float, placement: int, learns: 
 
 
 @inline
-def search_binned(
+def _search_binned(
     scorer: Scorer, bins: Bins, count: int, learns: bool, bin_value: Array, best_score: float, test: Record
 ) -> Candidate:
     """Search the bins in bins.order[:count], and leave them there."""
@@ -68,7 +95,7 @@ def search_binned(
 
 
 @inline
-def search_sorted(
+def _search_sorted(
     scorer: Scorer,
     rules: Record,
     column: SortedRows,
