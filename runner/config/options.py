@@ -1,6 +1,7 @@
 """The files of the config folders, read without composing them: for --help, completion and advice."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,12 @@ class Options:
 
     def _written(self, group: str, option: str) -> dict[str, Any]:
         with explained():
-            return yaml.safe_load(self.source(group, option)) or {}
+            return _parse(self.source(group, option))
+
+
+@cache
+def _parse(text: str) -> dict[str, Any]:
+    return yaml.safe_load(text) or {}
 
 
 def register_schemas() -> None:

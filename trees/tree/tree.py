@@ -117,14 +117,21 @@ class Tree:
             shrink(self.parent, self.nodes["size"].copy(), own, float(shrinkage), *limits, estimate)
         if self.monotonic is None:
             return estimate
-        inner, direction = ~self.is_leaf, np.zeros(len(self), np.int8)
-        splits = self.tests[self.nodes["test_start"][inner]]
-        direction[inner] = self.monotonic[splits["feature"]] * (splits["kind"] != KNOWN)
         bounded = estimate[:, self.positive or 0].copy()
-        bound(self.nodes, direction, bounded, np.empty(len(self)), np.empty(len(self)))
+        bound(self.nodes, self._directions, bounded, np.empty(len(self)), np.empty(len(self)))
         if self.classes is None:
             return bounded[:, None]
         return np.column_stack([1 - bounded, bounded] if self.positive else [bounded, 1 - bounded])
+
+    @cached_property
+    def _directions(self) -> Array:
+        """For each node, the way that its split must move the estimate; 0 for any."""
+        assert self.monotonic is not None
+        splits = self.nodes["test_start"][~self.is_leaf]
+        direction = np.zeros(len(self), np.int8)
+        by_value = self.tests["kind"][splits] != KNOWN
+        direction[~self.is_leaf] = self.monotonic[self.tests["feature"][splits]] * by_value
+        return direction
 
     @cached_property
     def prediction(self) -> Array:
