@@ -111,7 +111,8 @@ class _ForKernel(Compiler):
         library = self.state.targetctx.codegen().create_library(name)
 
         def optimise() -> None:
-            options = llvm.create_pipeline_tuning_options(speed_level=3)
+            options = llvm.create_pipeline_tuning_options(speed_level=2)
+            options.loop_interleaving = False  # it multiplies the code of short loops
             builder = llvm.create_pass_builder(library.codegen._tm, options)
             builder.getModulePassManager().run(library._final_module, builder)
 

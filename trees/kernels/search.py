@@ -15,7 +15,7 @@ from trees.kernels.impurity import (
     split_info,
     x_log_x,
 )
-from trees.kernels.jit import inline, step
+from trees.kernels.jit import inline
 from trees.kernels.records import (
     BY_POLICY,
     CUTS,
@@ -40,7 +40,7 @@ from trees.kernels.state import (
 )
 
 
-@step
+@inline
 def search(
     columns: Columns,
     rules: Record,
