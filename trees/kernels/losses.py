@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from trees.kernels.criteria import ABSOLUTE_ERROR, LOG_LOSS, SQUARED_ERROR
-from trees.kernels.impurity import counts_classes
+from trees.kernels.impurity import class_impurity, counts_classes
 from trees.kernels.jit import inline, kernel
 from trees.kernels.records import Array
 
@@ -52,6 +52,12 @@ def best_class(counts: Array, costs: Array) -> tuple[int, float]:
         if loss < least:
             best, least = guess, loss
     return best, least
+
+
+@kernel
+def class_impurities(value: Array, criterion: int, table: Array, out: Array) -> None:
+    for i in range(len(value)):
+        out[i] = class_impurity(criterion, value[i], table)[0]
 
 
 @kernel

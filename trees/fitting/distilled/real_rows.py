@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import entr
 
 from trees.data.sample import Sample
-from trees.kernels.criteria import CRITERIA, GINI
+from trees.kernels.criteria import CRITERIA
+from trees.kernels.losses import class_impurities
 from trees.kernels.records import LEVEL, NONE_MISSING, SUBSET, Array, concatenate
 from trees.kernels.state import SLACK
 from trees.kernels.walks import sum_upward
@@ -20,10 +20,10 @@ def totals(tree: Tree, leaves: Array, amounts: Array) -> Array:
 
 
 def class_impurity(shares: Array, criterion: str) -> Array:
-    """The Gini index, or the entropy in bits, of each row of class shares."""
-    if CRITERIA[criterion].formula == GINI:
-        return (1 - (shares**2).sum(axis=1)).clip(0)
-    return entr(shares).sum(axis=1).clip(0) / np.log(2)
+    """The impurity of each row of class shares."""
+    impurity, no_table = np.empty(len(shares)), np.empty(0)
+    class_impurities(np.ascontiguousarray(shares), CRITERIA[criterion].formula, no_table, impurity)
+    return impurity
 
 
 def without_small_nodes(tree: Tree, real: Sample, least_leaf: float, least_split: float) -> Tree:
